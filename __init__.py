@@ -1,0 +1,1 @@
+"""Mansard: vector roofs from imagery."""

@@ -1,0 +1,1 @@
+"""Everything that needs PyTorch. Runs in its own process and never imports qgis."""

@@ -1,0 +1,27 @@
+"""A model's card: its format version, architecture, data, terms and scores. Reading one needs no torch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+FORMAT = 1
+CARD = "card.json"
+MODELS = Path(__file__).parent.parent / "resources" / "models"
+BUNDLED = {"reader": MODELS / "roofs", "finder": MODELS / "buildings"}
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    try:
+        card: dict[str, Any] = json.loads((folder / CARD).read_bytes())
+        later, networks = card["format"] > FORMAT, dict(card.get("networks", {}))
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} is not a model: a model is a folder with a {CARD}.") from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The card of the model {folder} is damaged ({error}). Copy or train it again.") from error
+    if later:
+        raise InputError(f"The model {folder} has format {card['format']}, from a later Mansard. Upgrade to use it.")
+    if not networks:
+        raise InputError(f"The card of the model {folder} lists no network. Copy or train it again.")
+    return card

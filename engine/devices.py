@@ -1,0 +1,68 @@
+"""Chooses where networks run, and in what precision."""
+
+import logging
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from .arrays import Array
+from .errors import InputError
+
+log = logging.getLogger(__name__)
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    precision: torch.dtype
+
+    def place(self, network: Network) -> Network:
+        return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.name, non_blocking=self.name == "cuda")
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.name, self.precision, enabled=self.precision != torch.float32)
+
+    @property
+    def batch_pixels(self) -> int:
+        """Pixels in a batch for prediction. A CPU is fastest while the activations stay in its cache."""
+        return 150_000 if self.name == "cpu" else 2_000_000
+
+
+def _fault(name: str) -> str | None:
+    """Why a GPU cannot be used. A driver can list a card for which torch has no kernels, so this convolves on it."""
+    try:
+        ones = torch.ones(1, 1, 3, 3, device=name)
+        nn.functional.conv2d(ones, ones).item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().splitlines()[0]
+    return None
+
+
+def _on(name: str) -> Device:
+    if name == "cuda":
+        return Device(name, torch.float16)
+    # Without bf16 instructions, bf16 is many times slower than fp32.
+    native_bf16 = name == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return Device(name, torch.bfloat16 if native_bf16 else torch.float32)
+
+
+def choose_device(wanted: str = "auto") -> Device:
+    """`auto` takes CUDA where it works, and otherwise the CPU."""
+    if wanted not in ("auto", "cpu", "cuda", "mps"):
+        raise InputError(f"There is no device {wanted!r}. Choose auto, cpu, cuda or mps.")
+    if wanted == "auto" and torch.cuda.is_available():
+        if not (fault := _fault("cuda")):
+            return _on("cuda")
+        log.warning("The GPU cannot be used (%s), so the CPU does the work.", fault)
+    if wanted in ("auto", "cpu"):
+        return _on("cpu")
+    if fault := _fault(wanted):
+        raise InputError(f"The device {wanted} cannot be used ({fault}). Choose the device cpu or auto.")
+    return _on(wanted)

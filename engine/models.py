@@ -1,0 +1,61 @@
+"""Model folders: `card.json`, and safetensors weights for each network that the card lists."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from .cards import BUNDLED, CARD, FORMAT, read_card
+from .errors import InputError
+from .roofs import finder_network
+from .roofs.cornerformer import presets
+from .roofs.cornerformer.network import CornerFormer
+
+NETWORKS: dict[str, tuple[Any, Any]] = {
+    "reader": (CornerFormer, presets),
+    "finder": (finder_network.FinderNetwork, finder_network),
+}
+"""Each role's class, and the module that has its `Config` and `PRESETS`."""
+
+
+def new_network(role: str, preset: str) -> Any:
+    """An untrained network on an ImageNet backbone, which is downloaded."""
+    network, sizes = NETWORKS[role]
+    if preset not in sizes.PRESETS:
+        raise InputError(f"The {role} has no preset {preset!r}. Choose {' or '.join(sizes.PRESETS)}.")
+    return network(sizes.PRESETS[preset], pretrained=True)
+
+
+def folder_with(role: str, model: Path | None) -> Path:
+    """The model if it has a network in this role, and otherwise the bundled one that does."""
+    return model if model and role in read_card(model)["networks"] else BUNDLED[role]
+
+
+def load_network(role: str, model: Path | None = None) -> Any:
+    folder = folder_with(role, model)
+    network_class, sizes = NETWORKS[role]
+    try:
+        network = network_class(sizes.Config(**read_card(folder)["networks"][role]))
+        network.load_state_dict(load_file(folder / f"{role}.safetensors"))
+    except (OSError, SafetensorError, RuntimeError, TypeError, ValueError, AttributeError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"The model {folder} is damaged ({reason}). Copy or train it again.") from error
+    return network.eval()
+
+
+def save_model(folder: Path, networks: dict[str, Any], card: dict[str, Any]) -> None:
+    """Stores weights in half precision, which halves the plugin's size."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for role, network in networks.items():
+        weights = {
+            name: value.to("cpu", torch.float16 if value.ndim > 1 else value.dtype).contiguous()
+            for name, value in network.state_dict().items()
+        }
+        save_file(weights, folder / f"{role}.safetensors")
+    architecture = {role: asdict(network.config) for role, network in networks.items()}
+    text = json.dumps({"format": FORMAT, **card, "networks": architecture}, indent=2, ensure_ascii=False)
+    (folder / CARD).write_text(text + "\n", encoding="utf-8")

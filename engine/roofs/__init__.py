@@ -1,0 +1,1 @@
+"""From imagery to roofs: find each building, read its graph, close the graph into faces."""

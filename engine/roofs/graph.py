@@ -1,0 +1,63 @@
+"""A roof as corners joined by edges."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import shapely
+from affine import Affine
+
+from ..arrays import Array
+from ..frames import move_points, rings
+
+STRAIGHT = np.cos(np.radians(172))
+
+
+@dataclass(frozen=True)
+class Graph:
+    corners: Array
+    """(n, 2) coordinates."""
+    edges: Array
+    """(m, 2) corner indices."""
+
+    @classmethod
+    def of_polygons(cls, polygons: Any) -> "Graph":
+        """The sides of polygons that meet corner to corner, each side once."""
+        sides = [np.stack([ring[:-1], ring[1:]], 1) for ring in rings(polygons)]
+        corners, index = np.unique(np.concatenate([np.empty((0, 2, 2)), *sides]).reshape(-1, 2), axis=0, return_inverse=True)
+        edges = np.unique(np.sort(index.reshape(-1, 2)), axis=0)
+        return cls(corners, edges[edges[:, 0] != edges[:, 1]])
+
+    def moved(self, transform: Affine) -> "Graph":
+        return replace(self, corners=move_points(transform, self.corners))
+
+    def lines(self) -> Array:
+        return np.asarray(shapely.linestrings(self.corners[self.edges]))
+
+    def faces(self) -> Array:
+        """The polygons that the edges enclose, courtyards included."""
+        return np.asarray(shapely.get_parts(shapely.polygonize([shapely.union_all(self.lines())])))
+
+    def neighbours(self) -> list[set[int]]:
+        joined: list[set[int]] = [set() for _ in self.corners]
+        for a, b in self.edges.tolist():
+            if a != b:
+                joined[a].add(b)
+                joined[b].add(a)
+        return joined
+
+    def without_straight_corners(self, straight: float = STRAIGHT) -> "Graph":
+        """Drops the corners that only sit in the middle of an edge: those whose angle has a cosine up to `straight`."""
+        joined, points = self.neighbours(), self.corners @ (1, 1j)
+        kept = np.ones(len(points), bool)
+        for corner, others in enumerate(joined):
+            if len(others) == 2:
+                a, b = others
+                turn = (points[a] - points[corner]) * (points[b] - points[corner]).conjugate()
+                if b not in joined[a] and turn.real <= straight * abs(turn):
+                    joined[a] ^= {corner, b}
+                    joined[b] ^= {corner, a}
+                    others.clear()
+                    kept[corner] = False
+        edges = np.array([(a, b) for a, others in enumerate(joined) for b in others if a < b], int).reshape(-1, 2)
+        return Graph(self.corners[kept], (np.cumsum(kept) - 1)[edges])

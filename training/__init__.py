@@ -1,0 +1,1 @@
+"""Data sets, augmentation, losses, metrics and the training loop."""

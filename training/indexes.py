@@ -1,0 +1,85 @@
+"""Reads data set indexes: JSON lines, one image a row, with paths relative to the index."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import shapely
+
+from ..engine.arrays import Array, Image
+from ..engine.errors import InputError
+from ..engine.roofs.crops import ASSUMED_METRES
+from ..engine.roofs.graph import Graph
+
+ROOFS, BUILDINGS = ("corners", "edges"), ("metres_per_pixel", "buildings")
+"""The fields that the rows of each kind of index have, besides `image`, `width` and `height`."""
+
+
+@dataclass(frozen=True)
+class Row:
+    fields: dict[str, Any]
+    index: Path
+    line: int
+
+    def refusal(self, cause: object) -> InputError:
+        return InputError(f"{self.index}, line {self.line}: {cause}.")
+
+    def has(self, names: Iterable[str]) -> bool:
+        return all(name in self.fields for name in ("image", "width", "height", *names))
+
+    @property
+    def metres_per_pixel(self) -> float:
+        value = self.fields.get("metres_per_pixel") or ASSUMED_METRES / max(self.fields["width"], self.fields["height"])
+        return float(value)
+
+    def image(self) -> Image:
+        try:
+            with PIL.Image.open(self.index.parent / self.fields["image"]) as file:
+                image = np.array(file.convert("RGB"))
+        except (OSError, TypeError, PIL.Image.DecompressionBombError) as error:
+            raise self.refusal(f"its image cannot be read ({error})") from error
+        if image.shape[1::-1] != (self.fields["width"], self.fields["height"]):
+            raise self.refusal(f"its image is {image.shape[1]} x {image.shape[0]} pixels, not what the row says")
+        return image
+
+    def graph(self) -> Graph:
+        try:
+            corners = np.array(self.fields["corners"], float).reshape(-1, 2)
+            edges = np.array(self.fields["edges"], int).reshape(-1, 2)
+        except (ValueError, TypeError) as error:
+            raise self.refusal("corners and edges must be lists of pairs of numbers") from error
+        if ((edges < 0) | (edges >= len(corners))).any():
+            raise self.refusal(f"an edge names a corner that is not among the {len(corners)}")
+        return Graph(corners, edges)
+
+    def buildings(self) -> Array:
+        try:
+            shapes = [shapely.Polygon(outer, holes) for outer, *holes in self.fields["buildings"]]
+        except (ValueError, TypeError) as error:
+            raise self.refusal("each building must be a list of rings of three or more points") from error
+        return np.asarray(shapely.make_valid(np.array(shapes, object)))
+
+
+def read_index(path: Path, *kinds: tuple[str, ...]) -> list[Row]:
+    """The rows of an index, which must all be of one of the given kinds."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"The index {path} cannot be read ({error}).") from error
+    rows = []
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                rows.append(Row(dict(json.loads(line)), path, number))
+            except (ValueError, TypeError) as error:
+                raise InputError(f"{path}, line {number}: not a JSON object ({error}).") from error
+    if not rows:
+        raise InputError(f"The index {path} has no rows.")
+    kind = next((kind for kind in kinds if rows[0].has(kind)), kinds[0])
+    if lacking := next((row for row in rows if not row.has(kind)), None):
+        raise lacking.refusal(f"a row needs image, width, height, {' and '.join(kind)}")
+    return rows

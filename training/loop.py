@@ -1,0 +1,135 @@
+"""The one training loop: budgeted by time or by steps, seeded, and resumable."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from ..engine.devices import Device
+
+CHECKPOINT_SECONDS = 60
+WARM_UP, DECAY_FROM, FREEZE_NORMS_FROM = 0.02, 0.3, 0.85
+BACKBONE_RATE = 0.3
+
+
+class Lesson(Protocol):
+    """What a network is taught."""
+
+    def losses(self, network: Any, device: Device, rng: Generator) -> dict[str, Tensor]:
+        """Draws a batch with `rng` alone, and returns its weighted losses by name."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    minutes: float
+    steps: int | None
+    """Replaces `minutes`. Only a run of so many steps repeats exactly, since the rate follows the budget."""
+    seed: int
+    rate: float
+    keep_norms: bool
+    """Keep the batch norms' statistics from the start, as fine-tuning on a few labels must."""
+
+
+@dataclass
+class State:
+    step: int = 0
+    seconds: float = 0.0
+    losses: dict[str, float] = field(default_factory=dict)
+    """Running means."""
+
+    def share(self, schedule: Schedule) -> float:
+        return self.step / schedule.steps if schedule.steps else self.seconds / (60 * schedule.minutes)
+
+
+def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, state: State) -> None:
+    tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
+    for index, moments in optimiser.state_dict()["state"].items():
+        tensors |= {f"{index}/{name}": value for name, value in moments.items()}
+    draft = path.with_suffix(".draft")
+    save_file({name: value.contiguous() for name, value in tensors.items()}, draft, {"state": json.dumps(asdict(state))})
+    draft.replace(path)
+
+
+def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> State:
+    parts: dict[str, dict[str, Tensor]] = {}
+    for key, value in load_file(path).items():
+        owner, name = key.split("/")
+        parts.setdefault(owner, {})[name] = value
+    network.load_state_dict(parts.pop("network"))
+    # The fused optimiser needs its moments laid out in memory as their parameters are.
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    moments = {
+        int(index): {k: v if k == "step" else torch.empty_like(parameters[int(index)]).copy_(v) for k, v in part.items()}
+        for index, part in parts.items()
+    }
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    with safe_open(path, "pt") as file:
+        return State(**json.loads(file.metadata()["state"]))
+
+
+def _optimiser(network: nn.Module) -> torch.optim.Optimizer:
+    groups: dict[tuple[bool, bool], list[Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            groups.setdefault((name.startswith("backbone."), parameter.ndim > 1), []).append(parameter)
+    settings = [
+        {"params": parameters, "share": BACKBONE_RATE if backbone else 1.0, "weight_decay": 0.05 * matrix}
+        for (backbone, matrix), parameters in groups.items()
+    ]
+    return torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)
+
+
+def fit(
+    network: nn.Module,
+    lesson: Lesson,
+    schedule: Schedule,
+    device: Device,
+    checkpoint: Path,
+    report: Callable[[State], None],
+) -> State:
+    """Trains until the budget is spent, going on from `checkpoint` if it exists."""
+    optimiser = _optimiser(device.place(network))
+    scaler = torch.amp.GradScaler(device.name, enabled=device.precision == torch.float16)
+    state = _resume(checkpoint, network, optimiser) if checkpoint.exists() else State()
+    norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
+    saved_at = state.seconds
+    network.train()
+    while (share := state.share(schedule)) < 1:
+        began = time.monotonic()
+        rate = schedule.rate * min((share + 1e-4) / WARM_UP, 1, (1 - share) / (1 - DECAY_FROM))
+        for group in optimiser.param_groups:
+            group["lr"] = rate * group["share"]
+        # A batch holds crops of one size, so its statistics are not those of the whole set. The
+        # last steps use the averages that prediction will use.
+        for norm in norms:
+            norm.momentum = 0.02
+            if schedule.keep_norms or share > FREEZE_NORMS_FROM:
+                norm.eval()
+        with device.autocast():
+            losses = lesson.losses(network, device, np.random.default_rng([schedule.seed, state.step]))
+        optimiser.zero_grad()
+        scaler.scale(torch.stack(list(losses.values())).sum()).backward()  # type: ignore[no-untyped-call]
+        scaler.unscale_(optimiser)
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+        scaler.step(optimiser)
+        scaler.update()
+        state.step += 1
+        state.seconds += time.monotonic() - began
+        for name, loss in losses.items():
+            mean = state.losses.get(name, loss.item())
+            state.losses[name] = mean + (loss.item() - mean) * max(0.01, 1 / state.step)
+        if state.seconds - saved_at > CHECKPOINT_SECONDS:
+            _save(checkpoint, network, optimiser, state)
+            saved_at = state.seconds
+        report(state)
+    network.eval()
+    return state

@@ -1,0 +1,95 @@
+"""Cuts training crops the way prediction will: from a rough hint, with the errors that hints have."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from affine import Affine
+from numpy.random import Generator
+from shapely import Polygon
+
+from ...engine.arrays import Array, Image, Size
+from ...engine.frames import move_shapes, paint, warp
+from ...engine.roofs.cornerformer.network import HINT_STRIDE
+from ...engine.roofs.crops import fit, turned_box
+from ...engine.roofs.detail import Detail
+from ...engine.roofs.graph import Graph
+from ..augment import coarsen, recolour
+from .examples import Example
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A network's input and its labels, in crop pixels."""
+
+    image: Image
+    hint: Array
+    detail: Detail
+    graph: Graph
+    outline: Polygon
+    inside_known: bool
+
+
+def _flip(size: Size, rng: Generator) -> Affine:
+    centre = np.divide(size, 2)
+    return Affine.translation(*centre) @ Affine.scale(*rng.choice([-1, 1], 2)) @ Affine.translation(*-centre)
+
+
+def _rough(outline: Polygon, size: Size, error_px: float, rng: Generator) -> Array:
+    """A mask of the outline that is shifted, bent, rounded, and here and there too fat or too thin."""
+    mask = paint(outline.convex_hull if rng.random() < 0.05 else outline, size, HINT_STRIDE)
+    error = float(error_px) / HINT_STRIDE
+    noise = rng.standard_normal((4, 5, 3), np.float32) + 0.6 * rng.standard_normal(3, np.float32)
+    noise = cv2.resize(noise, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    grid = np.dstack(np.indices(mask.shape, np.float32)[::-1])
+    bent = cv2.remap(mask, grid + 0.6 * error * noise[..., :2], None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    blur = 0.5 + error
+    level = np.clip(0.5 + 0.15 * noise[..., 2], 0.15, 0.85)
+    return np.clip((cv2.GaussianBlur(bent, (0, 0), blur) - level) * 2.5 * blur + 0.5, 0, 1).astype(np.float32)
+
+
+def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> Crop:
+    """A crop turned to the building's walls. `coarse` makes it look like satellite imagery."""
+    metres = example.metres_per_pixel
+    angle = example.angle + rng.normal(0, 12 if rng.random() < 0.08 else 1.5)
+    box_from_image, sides = turned_box(example.outline, angle, metres)
+    error = (0.25 / metres + 0.008 * sides[0]) * rng.lognormal(0, 0.45)
+    low, high = np.clip(rng.normal(0, error, (2, 2)), -0.07 * sides, 0.07 * sides)
+    box_from_image, sides = Affine.translation(*low) @ box_from_image, sides + low + high
+    if sides[0] < 1.15 * sides[1] and rng.random() < 0.5:
+        box_from_image, sides = Affine.permutation() @ box_from_image, sides[::-1]
+    crop_from_image = _flip(size, rng) @ fit(sides, size) @ box_from_image
+    scale = abs(crop_from_image.determinant) ** 0.5
+
+    # A mirror image beyond the picture's border stands in for an attached neighbour.
+    image = warp(example.image, crop_from_image, size, cv2.BORDER_REFLECT if rng.random() < 0.5 else cv2.BORDER_CONSTANT)
+    if scale < 1.4 and (coarse or rng.random() < 0.1):
+        image = coarsen(image, rng.uniform(1.4, 2.6) if coarse else rng.uniform(1, 1.6), rng)
+    outline = move_shapes(crop_from_image, example.outline)
+    hint = _rough(outline, size, error * scale, rng) * (rng.random() > 0.15)
+
+    detail, graph = example.detail, example.graph
+    if detail is Detail.OUTLINE:
+        detail = list(Detail)[rng.choice(3, p=[0.4, 0.4, 0.2])]
+    elif rng.random() < 0.06:
+        detail, graph = Detail.OUTLINE, example.outline_graph
+    inside_known = example.detail is not Detail.OUTLINE or detail is Detail.OUTLINE
+    return Crop(recolour(image, rng), hint, detail, graph.moved(crop_from_image), outline, inside_known)
+
+
+def locating_crop(example: Example, size: Size, rng: Generator) -> Crop:
+    """An upright box round the building, with no hint, as a user drags one."""
+    picture = np.array(example.image.shape[1::-1])
+    bounds = np.reshape(example.outline.bounds, (2, 2))
+    if example.detail is Detail.OUTLINE:
+        low, high = bounds + np.ptp(bounds, axis=0) * rng.uniform(0.03, 0.3, (2, 2)) * [[-1], [1]]
+    else:
+        low, high = picture * (rng.normal(0, 0.02, (2, 2)) + [[0], [1]])
+    turn = Affine.permutation() if rng.random() < 0.5 else Affine.identity()
+    crop_from_image = _flip(size, rng) @ turn @ Affine.scale(*size / (high - low)) @ Affine.translation(*-low)
+    image = warp(example.image, crop_from_image, size, cv2.BORDER_REFLECT)
+    if rng.random() < 0.2:
+        image = coarsen(image, rng.uniform(1, 2.5), rng)
+    hint = np.zeros((size[1] // HINT_STRIDE, size[0] // HINT_STRIDE), np.float32)
+    outline = move_shapes(crop_from_image, example.outline)
+    return Crop(recolour(image, rng), hint, Detail.OUTLINE, example.graph.moved(crop_from_image), outline, True)
