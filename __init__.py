@@ -1,1 +1,20 @@
-"""Mansard: vector roofs from imagery."""
+"""Mansard: vector roofs from imagery. This folder is both the QGIS plugin and the Python package.
+
+Importing it loads neither qgis nor torch: each name below is imported when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .engine.errors import InputError as InputError
+    from .engine.roofs.progress import Progress as Progress
+    from .engine.roofs.job import vectorize_roofs as vectorize_roofs
+
+_HOMES = {"InputError": ".engine.errors", "Progress": ".engine.roofs.progress", "vectorize_roofs": ".engine.roofs.job"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import rasterio.features
 import shapely
 from affine import Affine
 
@@ -14,14 +15,19 @@ from .arrays import BLANK, Array, Image, Size
 
 
 def move_points(transform: Affine, points: Array) -> Array:
-    """Transforms (..., 2) points."""
-    matrix = np.reshape(transform[:6], (2, 3))
-    return points @ matrix[:, :2].T + matrix[:, 2]
+    """Transforms (..., 2) points. Equal points stay equal to the bit, which a matrix product does not promise."""
+    a, b, c, d, e, f = transform[:6]
+    return points[..., :1] * (a, d) + points[..., 1:] * (b, e) + (c, f)
 
 
 def move_shapes(transform: Affine, shapes: Any) -> Any:
     """Transforms one shapely geometry or an array of them."""
     return shapely.transform(shapes, lambda points: move_points(transform, points))
+
+
+def _for_opencv(transform: Affine) -> Array:
+    """OpenCV puts whole numbers at pixel centres."""
+    return np.reshape((Affine.translation(-0.5, -0.5) @ transform @ Affine.translation(0.5, 0.5))[:6], (2, 3))
 
 
 def warp(image: Image, out_from_image: Affine, size: Size, border: int = cv2.BORDER_CONSTANT) -> Image:
@@ -32,9 +38,12 @@ def warp(image: Image, out_from_image: Affine, size: Size, border: int = cv2.BOR
         small = max(1, round(width * scale)), max(1, round(height * scale))
         image = cv2.resize(image, small, interpolation=cv2.INTER_AREA)
         out_from_image = out_from_image @ Affine.scale(width / small[0], height / small[1])
-    # OpenCV puts whole numbers at pixel centres.
-    centred = Affine.translation(-0.5, -0.5) @ out_from_image @ Affine.translation(0.5, 0.5)
-    return cv2.warpAffine(image, np.reshape(centred[:6], (2, 3)), size, borderMode=border, borderValue=(BLANK,) * 3)
+    return cv2.warpAffine(image, _for_opencv(out_from_image), size, borderMode=border, borderValue=(BLANK,) * 3)
+
+
+def warp_mask(mask: Array, out_from_mask: Affine, size: Size) -> Array:
+    """Resamples a boolean mask, which is false beyond its border."""
+    return cv2.warpAffine(mask.astype(np.uint8), _for_opencv(out_from_mask), size, flags=cv2.INTER_NEAREST) > 0
 
 
 def fixed_point(points: Array) -> Array:
@@ -53,3 +62,15 @@ def paint(shape: Any, size: Size, shrink: int = 1) -> Array:
     cv2.fillPoly(canvas, [fixed_point(ring * 2) for ring in rings(shape)], 255, shift=4)
     small = cv2.resize(canvas, (size[0] // shrink, size[1] // shrink), interpolation=cv2.INTER_AREA)
     return small.astype(np.float32) / 255
+
+
+def trace(mask: Array) -> Array:
+    """The polygons of a boolean mask's 4-connected regions, along its pixels' sides."""
+    regions = rasterio.features.shapes(mask.astype(np.uint8), mask)
+    return np.array([shapely.Polygon(r["coordinates"][0], r["coordinates"][1:]) for r, _ in regions], object)
+
+
+def polygons_in(shapes: Any) -> Array:
+    """The non-empty polygons among the parts of one geometry or many."""
+    parts = shapely.get_parts(shapely.get_parts(shapes))
+    return np.asarray(parts[(shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)])

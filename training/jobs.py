@@ -1,19 +1,22 @@
 """Trains a model from data set indexes into a model folder."""
 
+import hashlib
 import json
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock, Timeout
 
-from ..engine.cards import read_card
+from ..engine.cards import CARD, read_card
 from ..engine.devices import choose_device
 from ..engine.errors import InputError
 from ..engine.models import folder_with, load_network, new_network, save_model
+from ..engine.outputs import check_output
 from ..engine.roofs.detail import Detail
 from .buildings.lesson import OVERSAMPLING, BuildingLesson
 from .buildings.tiles import tiles_of
@@ -24,9 +27,11 @@ from .roofs.lesson import RoofLesson
 
 ROLES = {"roofs": "reader", "buildings": "finder"}
 NEW_RATE, TUNING_RATE = 1.5e-3, 4e-4
+Datasets = Sequence[tuple[Path, Detail]]
+"""Indexes, each with how fine its roof labels go."""
 
 
-def _lesson(role: str, network: Any, datasets: Sequence[tuple[Path, Detail]]) -> Lesson:
+def _lesson(role: str, network: Any, datasets: Datasets) -> Lesson:
     if role == "finder":
         resolution = network.config.metres_per_pixel / OVERSAMPLING
         return BuildingLesson([tiles_of(read_index(path, BUILDINGS, ROOFS), resolution) for path, _ in datasets])
@@ -36,9 +41,28 @@ def _lesson(role: str, network: Any, datasets: Sequence[tuple[Path, Detail]]) ->
     return RoofLesson(sets)
 
 
+@contextmanager
+def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
+    """The folder beside the output that holds a run's checkpoint until the run is complete."""
+    folder = output.with_name(f"{output.name}.training")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock", timeout=0):
+            record = folder / "job.json"
+            if record.exists() and (folder / "checkpoint.safetensors").exists() and json.loads(record.read_bytes()) != job:
+                raise InputError(f"{folder} holds an unfinished run with other data or settings. Delete it to start anew.")
+            record.write_text(json.dumps(job))
+            yield folder
+    except Timeout:
+        raise InputError(f"Another run is training {output}.") from None
+    except OSError as error:
+        raise InputError(f"{output} cannot be written: {error.strerror or error}.") from error
+    shutil.rmtree(folder)
+
+
 def train(
     kind: str,
-    datasets: Sequence[tuple[Path, Detail]],
+    datasets: Datasets,
     output: Path,
     *,
     minutes: float = 10,
@@ -50,13 +74,41 @@ def train(
     overwrite: bool = False,
     report: Callable[[State, float], None] = lambda state, share: None,
 ) -> State:
-    role = ROLES[kind]
+    """Trains the reader (`kind` roofs) or the finder (buildings). The same call goes on from where one was stopped.
+
+    With `preset` the network starts from ImageNet; otherwise from `base`, or from the bundled model. The
+    result keeps the other network of `base`, if that has one.
+    """
+    role, output = ROLES[kind], output.resolve()
+    if minutes <= 0 or (steps is not None and steps < 1):
+        raise InputError("The budget of minutes or steps must be above 0.")
+    check_output(output, overwrite, [base] if base else [])
+    if output.exists() and not (output / CARD).is_file():
+        raise InputError(f"{output} exists and is not a model, so it is not replaced. Choose another output.")
     torch.manual_seed(seed)
-    network = new_network(role, preset) if preset else load_network(role, base)
-    lesson = _lesson(role, network, datasets)
+    networks = {other: load_network(other, base) for other in read_card(base)["networks"]} if base else {}
+    networks[role] = new_network(role, preset) if preset else load_network(role, base)
+    start = {} if preset else read_card(folder_with(role, base))
+    lesson = _lesson(role, networks[role], datasets)
+    data = [
+        {"index": "/".join(path.resolve().parts[-2:]), "sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "detail": detail}
+        for path, detail in datasets
+    ]
+    job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed}
     schedule = Schedule(minutes, steps, seed, NEW_RATE if preset else TUNING_RATE, keep_norms=not preset)
-    work = output.with_name(output.name + ".training")
-    work.mkdir(parents=True, exist_ok=True)
-    state = fit(network, lesson, schedule, choose_device(device), work / "checkpoint.safetensors", lambda s: report(s, s.share(schedule)))
-    save_model(output, {role: network}, {"training": asdict(state)})
+    with _workplace(output, job | {"data": data}) as folder:
+        state = fit(networks[role], lesson, schedule, choose_device(device), folder / "checkpoint.safetensors", report)
+        card = {
+            "name": output.name,
+            "date": date.today().isoformat(),
+            "terms": start.get("terms", "Those of its data, and of the ImageNet weights that it started from."),
+            "data": start.get("data", []) + data,
+            "training": job | {"steps": state.step, "minutes": round(state.seconds / 60, 1)},
+            "scores": {},
+        }
+        save_model(folder / "model", networks, card)
+        check_output(output, overwrite)
+        if output.exists():
+            output.rename(folder / "replaced")
+        (folder / "model").rename(output)
     return state

@@ -94,7 +94,7 @@ def fit(
     schedule: Schedule,
     device: Device,
     checkpoint: Path,
-    report: Callable[[State], None],
+    report: Callable[[State, float], None],
 ) -> State:
     """Trains until the budget is spent, going on from `checkpoint` if it exists."""
     optimiser = _optimiser(device.place(network))
@@ -130,6 +130,6 @@ def fit(
         if state.seconds - saved_at > CHECKPOINT_SECONDS:
             _save(checkpoint, network, optimiser, state)
             saved_at = state.seconds
-        report(state)
+        report(state, min(state.share(schedule), 1))
     network.eval()
     return state

@@ -1,6 +1,9 @@
 """How much of a roof is drawn."""
 
 from enum import StrEnum
+from typing import NoReturn
+
+from ..errors import InputError
 
 
 class Detail(StrEnum):
@@ -12,3 +15,7 @@ class Detail(StrEnum):
     def code(self) -> int:
         """The number that the reader takes as its input."""
         return list(Detail).index(self)
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"There is no detail {value!r}. Choose outline, main or fine.")

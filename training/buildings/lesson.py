@@ -17,15 +17,15 @@ from ...engine.roofs.finder_network import FinderNetwork
 from ..augment import coarsen, recolour
 from .tiles import Tile, keeps_attached_apart
 
-SIDE, BATCH = 128, 10
-SIZE = SIDE, SIDE
+SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
+"""Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
 
-def _rectangles(rng: Generator, count: int) -> Array:
-    mask = np.zeros(SIZE, np.float32)
-    for left, top, width, height in rng.integers([-20, -20, 15, 15], [SIDE, SIDE, 70, 70], (count, 4)).tolist():
+def _rectangles(side: int, count: int, rng: Generator) -> Array:
+    mask = np.zeros((side, side), np.float32)
+    for left, top, width, height in rng.integers([-20, -20, 15, 15], [side, side, side // 2, side // 2], (count, 4)).tolist():
         cv2.rectangle(mask, (left, top, width, height), 1, -1)
     return mask
 
@@ -44,42 +44,42 @@ class BuildingLesson:
         whole = sorted((tile for tile, _ in self.tiles if tile.covered is None), key=lambda tile: len(tile.buildings))
         self.open_ground = whole[: (len(whole) + 1) // 2]
 
-    def _window(self, tile: Tile, apart: bool, on_building: bool, rng: Generator) -> tuple[Image, Array, Array]:
+    def _window(self, tile: Tile, apart: bool, on_building: bool, side: int, rng: Generator) -> tuple[Image, Array, Array]:
         """An image; its building, border and border-is-known maps; and where it has imagery."""
         centre = rng.uniform(0.1, 0.9, 2) * tile.image.shape[1::-1]
         if on_building and len(tile.buildings):
-            centre = np.reshape(rng.choice(tile.buildings).bounds, (2, 2)).mean(0) + rng.uniform(-0.4, 0.4, 2) * SIDE
-        inset = np.minimum(SIDE / 2, np.divide(tile.image.shape[1::-1], 2))
+            centre = np.reshape(rng.choice(tile.buildings).bounds, (2, 2)).mean(0) + rng.uniform(-0.4, 0.4, 2) * side
+        inset = np.minimum(side / 2, np.divide(tile.image.shape[1::-1], 2))
         centre = centre.clip(inset, tile.image.shape[1::-1] - inset)
         scale = rng.lognormal(0, 0.15) / OVERSAMPLING
         window_from_tile = (
-            Affine.translation(SIDE / 2, SIDE / 2)
+            Affine.translation(side / 2, side / 2)
             @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * rng.integers(4))
             @ Affine.scale(scale, scale * rng.choice([-1, 1]))
             @ Affine.translation(*-centre)
         )
         shapes = move_shapes(window_from_tile, tile.buildings)
-        shapes = shapely.get_parts(shapes[shapely.intersects(shapes, shapely.box(0, 0, *SIZE))])
-        building, lines = np.zeros(SIZE, np.float32), np.zeros((2 * SIDE, 2 * SIDE), np.uint8)
+        shapes = shapely.get_parts(shapes[shapely.intersects(shapes, shapely.box(0, 0, side, side))])
+        building, lines = np.zeros((side, side), np.float32), np.zeros((2 * side, 2 * side), np.uint8)
         if len(shapes):
-            building = paint(shapes, SIZE)
+            building = paint(shapes, (side, side))
             cv2.polylines(lines, [fixed_point(2 * ring) for ring in rings(shapes)], True, 255, 3, shift=4)
-        border = cv2.resize(lines, SIZE, interpolation=cv2.INTER_AREA) / np.float32(255)
+        border = cv2.resize(lines, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255)
         # A set that merges attached buildings says nothing of borders inside its outlines.
-        known = np.ones(SIZE, np.float32) if apart else 1 - building * (border < 0.05)
+        known = np.ones((side, side), np.float32) if apart else 1 - building * (border < 0.05)
         covered = np.ones(tile.image.shape[:2], bool) if tile.covered is None else tile.covered
-        imagery = warp(covered * np.uint8(255), window_from_tile, SIZE) > 200
-        return warp(tile.image, window_from_tile, SIZE), np.stack([building, border, known]), imagery
+        imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
+        return warp(tile.image, window_from_tile, (side, side)), np.stack([building, border, known]), imagery
 
-    def _example(self, rng: Generator) -> tuple[Image, Array]:
+    def _example(self, side: int, rng: Generator) -> tuple[Image, Array]:
         tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
-        image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.7, rng)
+        image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.7, side, rng)
         if tile.covered is not None and self.open_ground:
             # The gaps between stitched crops would give the buildings away: fill them with other ground,
             # in patches, so that a seam says nothing.
-            for patches in (_rectangles(rng, 6) > 0, np.ones(SIZE, bool)):
+            for patches in (_rectangles(side, 6, rng) > 0, np.ones((side, side), bool)):
                 filler = self.open_ground[rng.integers(len(self.open_ground))]
-                ground, its_labels, there = self._window(filler, False, False, rng)
+                ground, its_labels, there = self._window(filler, False, False, side, rng)
                 gap = ~imagery & there & patches
                 tint = 0.7 * (image[imagery].mean(0) - ground.mean((0, 1))) if imagery.any() else 0
                 image[gap], labels[:, gap] = (ground[gap] + tint).clip(0, 255), its_labels[:, gap]
@@ -87,13 +87,14 @@ class BuildingLesson:
         if rng.random() < 0.2:
             image = coarsen(image, rng.uniform(1, 2.2), rng)
         if rng.random() < 0.15:
-            imagery &= _rectangles(rng, 8) == rng.integers(2)
+            imagery &= _rectangles(side, 8, rng) == rng.integers(2)
         image = recolour(image, rng)
         image[~imagery], labels[:2, ~imagery] = BLANK, 0
         return image, labels
 
     def losses(self, network: FinderNetwork, device: Device, rng: Generator) -> dict[str, Tensor]:
-        examples = zip(*(self._example(rng) for _ in range(BATCH)), strict=True)
+        side = int(rng.choice(SIDES))
+        examples = zip(*(self._example(side, rng) for _ in range(BATCH_PIXELS // side**2)), strict=True)
         images, labels = (device.tensor(np.stack(part)) for part in examples)
         logits, targets = network(images), labels[:, :2]
         known = labels[:, [2, 2]].index_fill(1, labels.new_zeros(1).long(), 1)

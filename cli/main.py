@@ -1,0 +1,21 @@
+"""The command's entry point."""
+
+import sys
+
+from typer import Typer
+
+from ..engine.errors import InputError
+from . import models, roofs
+from .display import console
+
+app = Typer(help="Vector roofs from imagery.", add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (roofs.demo, roofs.roofs, models.train, models.evaluate):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="mansard")
+    except InputError as error:
+        console.print(f"mansard: {error}")
+        sys.exit(2)

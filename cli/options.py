@@ -1,0 +1,47 @@
+"""The options that commands share, and the forms that their values take."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..engine.errors import InputError
+from ..engine.roofs.detail import Detail
+
+
+class DeviceName(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"
+
+
+class Kind(StrEnum):
+    ROOFS = "roofs"
+    BUILDINGS = "buildings"
+
+
+Model = Annotated[Path | None, Option("--model", metavar="MODEL", help="A model folder, in place of the bundled models.")]
+Device = Annotated[DeviceName, Option("--device", help="auto takes CUDA where it works, and otherwise the CPU.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
+DetailLevel = Annotated[Detail, Option("--detail", help="The outline alone, the main faces, or dormers and terraces too.")]
+
+
+def parse_area(text: str) -> str | list[float]:
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        return text
+
+
+def parse_bands(text: str) -> list[int]:
+    try:
+        return [int(number) for number in text.split(",")]
+    except ValueError:
+        raise InputError(f"--bands takes band numbers, such as 3,2,1, not {text!r}.") from None
+
+
+def parse_dataset(text: str, default: Detail) -> tuple[Path, Detail]:
+    path, _, suffix = text.rpartition(":")
+    return (Path(path), Detail(suffix)) if suffix in list(Detail) and path else (Path(text), default)

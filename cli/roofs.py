@@ -1,0 +1,77 @@
+"""`mansard roofs` and `mansard demo`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..engine.roofs.detail import Detail
+from ..engine.roofs.progress import Progress
+from .display import console, progress_bar
+from .options import DetailLevel, Device, DeviceName, Model, Overwrite, parse_area, parse_bands
+
+
+@contextmanager
+def _reporting() -> Iterator[Callable[[Progress], None]]:
+    with progress_bar() as show:
+        announced = False
+
+        def report(progress: Progress) -> None:
+            nonlocal announced
+            if not announced:
+                console.print(progress.plan())
+                announced = True
+            show(progress.share_done, f"{progress.buildings:,} buildings")
+
+        yield report
+
+
+def roofs(
+    rasters: Annotated[list[str], Argument(metavar="RASTER...", help="Georeferenced imagery: one file, or adjoining tiles.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="OUT.gpkg", help="The GeoPackage to write.")],
+    footprints: Annotated[
+        str | None, Option(metavar="VECTOR[:LAYER]", help="Polygons that say which buildings exist. Their attributes carry over.")
+    ] = None,
+    area: Annotated[
+        str | None, Option(metavar="VECTOR[:LAYER]|W,S,E,N", help="Where to work: polygons, or a box in the raster's CRS.")
+    ] = None,
+    detail: DetailLevel = Detail.MAIN,
+    bands: Annotated[str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")] = None,
+    model: Model = None,
+    device: Device = DeviceName.AUTO,
+    overwrite: Overwrite = False,
+) -> None:
+    """Turn imagery into buildings, roof faces, edges and corners."""
+    from ..engine.roofs.job import vectorize_roofs
+
+    with _reporting() as report:
+        result = vectorize_roofs(
+            rasters,
+            output,
+            footprints=footprints,
+            area=parse_area(area) if area else None,
+            detail=detail,
+            bands=parse_bands(bands) if bands else None,
+            model=model,
+            device=device.value,
+            overwrite=overwrite,
+            report=report,
+        )
+    console.print(f"{result.outcome()}\nWrote {output}")
+
+
+def demo(
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")] = Path("mansard-demo"),
+    model: Model = None,
+    device: Device = DeviceName.AUTO,
+    overwrite: Overwrite = False,
+) -> None:
+    """Render a small neighbourhood, read its roofs, and draw them over it."""
+    from ..engine.demo import run_demo
+
+    console.print("The demo's scene is rendered, not real imagery.")
+    with _reporting() as report:
+        result, houses, files = run_demo(output, model, device.value, overwrite, report)
+    console.print(f"{result.outcome()} The scene has {houses}.\nWrote {', '.join(map(str, files))}")

@@ -1,0 +1,32 @@
+"""Brings deep imagery to the 8 bits that the networks were trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Image
+
+MIDDLE_GREY = 0.42
+
+
+@dataclass(frozen=True)
+class Stretch:
+    low: Array
+    high: Array
+    gamma: float
+
+    @classmethod
+    def of(cls, pixels: Array) -> "Stretch":
+        """From a (n, 3) sample of valid pixels. Black ones are left out: they are a collar that nobody tagged."""
+        pixels = pixels[pixels.any(1)]
+        if not len(pixels):
+            return cls(np.zeros(3), np.ones(3), 1)
+        low, middle, high = np.percentile(pixels, [0.2, 50, 99.7], axis=0).astype(np.float32)
+        high = np.where(high > low, high, low + 1)
+        # Sensors count light, so their midtones are dark beside a photograph's.
+        gamma = np.log(MIDDLE_GREY) / np.log(np.clip(((middle - low) / (high - low)).mean(), 0.01, 0.99))
+        return cls(low, high, float(np.clip(gamma, 0.5, 1)))
+
+    def __call__(self, values: Array) -> Image:
+        share = (np.nan_to_num(values).clip(self.low, self.high) - self.low) / (self.high - self.low)
+        return np.asarray(share**self.gamma * 255 + 0.5).astype(np.uint8)

@@ -1,0 +1,76 @@
+"""The grid of blocks in which a scene is worked through, and what each block yields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import shapely
+from affine import Affine
+from shapely import Polygon
+
+from ..arrays import Array
+from ..frames import move_shapes, trace
+
+BLOCK_PX, ALIGN_PX = 768, 32
+"""Blocks start at multiples of the finder's coarsest stride, so that moving the grid does not change what it sees."""
+
+Cell = tuple[int, int]
+"""A block's (row, column)."""
+
+
+@dataclass(frozen=True)
+class Found:
+    """A building that is known to exist, with its rough outline in the ground frame."""
+
+    hint: Polygon
+    confidence: float = 1.0
+    footprint: int | None = None
+    """Its row among the user's footprints."""
+
+
+@dataclass(frozen=True)
+class Block:
+    found: list[Found]
+    """The buildings that this block completes."""
+    coverage: shapely.Geometry
+    share_done: float
+    frontier: float
+    """No later building has its hint above this ground y."""
+
+
+class Grid:
+    """Square blocks of pixels over `area`, going on as far as `extent`. Both are in the ground frame."""
+
+    def __init__(self, area: shapely.Geometry, extent: shapely.Geometry, metres_per_pixel: float, side: int) -> None:
+        self.ground_from_pixels = Affine.scale(metres_per_pixel)
+        self.area, self.extent = (move_shapes(~self.ground_from_pixels, shape) for shape in (area, extent))
+        shapely.prepare([self.area, self.extent])
+        low, high = np.reshape(self.area.buffer(ALIGN_PX).intersection(self.extent).bounds, (2, 2))
+        self.origin = (low + 1e-6) // ALIGN_PX * ALIGN_PX
+        # Blocks of equal size leave no sliver at the far side.
+        count = np.ceil((high - self.origin) / side)
+        self.size = (np.ceil((high - self.origin) / count / ALIGN_PX) * ALIGN_PX).astype(int)
+
+    def corner(self, cell: Cell) -> Array:
+        return np.asarray(self.origin + self.size * cell[::-1])
+
+    def box(self, cell: Cell) -> Polygon:
+        return shapely.box(*self.corner(cell), *self.corner(cell) + self.size)
+
+    def cells_touching(self, shape: shapely.Geometry) -> Iterator[Cell]:
+        """The blocks with imagery that a shape in pixels touches, row by row."""
+        (left, top), (right, bottom) = (np.reshape(shape.bounds, (2, 2)) + [[-0.1], [0.1]] - self.origin) // self.size
+        for cell in product(range(int(top), int(bottom) + 1), range(int(left), int(right) + 1)):
+            box = self.box(cell)
+            if shape.intersects(box) and self.extent.intersects(box.buffer(-0.5)):
+                yield cell
+
+    def cells(self) -> list[Cell]:
+        return [cell for cell in self.cells_touching(self.area) if not self.area.touches(self.box(cell))]
+
+    def coverage(self, cell: Cell, valid: Array) -> shapely.Geometry:
+        """The part of the area in which a block has data, in the ground frame."""
+        regions = [shapely.box(0, 0, *self.size)] if valid.all() else list(trace(valid))
+        read = move_shapes(Affine.translation(*self.corner(cell)), shapely.MultiPolygon(regions))
+        return move_shapes(self.ground_from_pixels, read.intersection(self.area))

@@ -1,0 +1,42 @@
+"""Roofs from plain pictures with no georeferencing, through the same steps as a scene's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from affine import Affine
+
+from ..arrays import Array, Image, Size
+from ..frames import move_shapes, warp, warp_mask
+from .blocks import Found
+from .detail import Detail
+from .finder import Finder
+from .neighbours import Neighbourhood
+from .reader import Reader
+from .roof import Roof
+from .scene import crop_of, read_scene
+
+
+class Picture:
+    """An image as a piece of ground whose origin is its top-left corner."""
+
+    def __init__(self, image: Image, metres_per_pixel: float) -> None:
+        self.image, self.metres_per_pixel = image, metres_per_pixel
+        self.ground_from_image = Affine.scale(metres_per_pixel)
+        self.extent = move_shapes(self.ground_from_image, shapely.box(0, 0, *image.shape[1::-1]))
+
+    def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]:
+        out_from_image = ~ground_from_out @ self.ground_from_image
+        return warp(self.image, out_from_image, size), warp_mask(np.ones(self.image.shape[:2], bool), out_from_image, size)
+
+
+def central_roofs(pictures: Sequence[Picture], reader: Reader, detail: Detail) -> list[list[Roof]]:
+    """The roof of the building that each picture frames."""
+    hints = [move_shapes(picture.ground_from_image, reader.locate(picture.image)) for picture in pictures]
+    sketches = dict(reader.read([crop_of(p, hint, detail) for p, hint in zip(pictures, hints, strict=True)], detail))
+    return [Neighbourhood(picture.extent).place(Found(hints[i]), sketches[i]) for i, picture in enumerate(pictures)]
+
+
+def all_roofs(picture: Picture, finder: Finder, reader: Reader, detail: Detail) -> list[Roof]:
+    steps = read_scene(picture, finder.blocks(picture, picture.extent), reader, detail, picture.extent)
+    return [roof for step in steps for roof in step.roofs]

@@ -1,0 +1,48 @@
+"""Where a roofs job stands, in figures and in words."""
+
+from dataclasses import dataclass
+
+
+def _span(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@dataclass
+class Progress:
+    """Where a job stands. It is first reported before any work, and is the job's result at the end."""
+
+    area_km2: float
+    metres_per_pixel: float
+    bands: tuple[int, ...]
+    device: str
+    estimated_seconds: float
+    share_done: float = 0.0
+    read_km2: float = 0.0
+    """The part of the area that has imagery, so far."""
+    buildings: int = 0
+    fallbacks: int = 0
+    """Buildings whose graph did not close, and which have an outline only."""
+    covered_by_others: int = 0
+    """Buildings or footprints with no roof of their own, since their neighbours' roofs cover them."""
+    footprints_skipped: int = 0
+    """Footprints near the area that are no polygons, or whose middle is outside it or has no imagery."""
+
+    def plan(self) -> str:
+        bands = f"bands {','.join(map(str, self.bands))}" if len(self.bands) > 1 else f"band {self.bands[0]}"
+        return (
+            f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {bands}: "
+            f"roughly {_span(self.estimated_seconds)} on the {'CPU' if self.device == 'cpu' else 'GPU'}."
+        )
+
+    def outcome(self) -> str:
+        unread = self.area_km2 - self.read_km2
+        remarks = {
+            f"{self.fallbacks:,} with a rough outline only (source = fallback).": self.fallbacks,
+            f"{self.covered_by_others:,} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
+            f"{self.footprints_skipped:,} footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
+            f"{unread / self.area_km2:.0%} of the area has no imagery; coverage shows the rest.": unread > 0.005 * self.area_km2,
+        }
+        count = f"{self.buildings:,} building{'s' * (self.buildings != 1)}."
+        return " ".join([count, *(remark for remark, applies in remarks.items() if applies)])

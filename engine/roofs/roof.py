@@ -1,0 +1,58 @@
+"""A finished roof: faces that tile one polygon exactly, and the edges and corners that they share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from ..arrays import Array
+from ..frames import polygons_in
+from .closing import Sketch
+from .graph import Graph
+
+GRID_M = 0.001
+"""Corners are rounded to this, so that no face is too thin to stay valid in the map's coordinates."""
+SLIVER_M = 0.3
+
+
+@dataclass(frozen=True)
+class Roof:
+    """In the ground frame."""
+
+    outline: Polygon
+    faces: Array
+    graph: Graph
+    on_outline: Array
+    edge_confidence: Array
+    confidence: float
+    source: str
+    footprint: int | None
+
+
+def _tiles(faces: Array, room: shapely.Geometry) -> Array:
+    """The faces cut to the room that they have, without slivers, and meeting corner to corner."""
+    pieces = list(faces[whole := shapely.covers(room, faces)])
+    cut = polygons_in(shapely.intersection(faces[~whole], room))
+    pieces += list(cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))])
+    cells = polygons_in(shapely.polygonize([shapely.union_all(shapely.boundary(pieces), grid_size=GRID_M)]))
+    inside = shapely.STRtree(pieces).query(shapely.point_on_surface(cells), "within")[0]
+    return np.asarray(cells[np.unique(inside)])
+
+
+def finish(sketch: Sketch, room: shapely.Geometry, sureness: float, footprint: int | None) -> list[Roof]:
+    """The connected roofs that are left of a sketch within `room`, largest first.
+
+    `sureness` is the confidence that the building exists at all.
+    """
+    tiles = _tiles(sketch.faces, room)
+    roofs = []
+    for outline in sorted(polygons_in(shapely.union_all(tiles)), key=shapely.area, reverse=True):
+        faces = tiles[shapely.contains(outline, shapely.point_on_surface(tiles))]
+        graph = Graph.of_polygons(faces)
+        middles = shapely.points(graph.corners[graph.edges].mean(1))
+        confidence, read = sketch.confidence * sureness, len(sketch.lines) > 0
+        scores = sketch.line_scores[shapely.STRtree(sketch.lines).nearest(middles)] if read else np.full(len(middles), confidence)
+        on_outline = shapely.dwithin(outline.boundary, middles, GRID_M / 1000)
+        roofs.append(Roof(outline, faces, graph, on_outline, scores, confidence, "graph" if read else "fallback", footprint))
+    return roofs

@@ -1,0 +1,80 @@
+"""Scores a model on an index. Predictions come from each image and its resolution alone, as a user's do."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..engine.arrays import Array
+from ..engine.frames import move_shapes, rings
+from ..engine.outputs import drafting
+from ..engine.roofs.detail import Detail
+from ..engine.roofs.graph import Graph
+from ..engine.roofs.pictures import Picture, all_roofs, central_roofs
+from ..engine.roofs.tools import Tools, load_tools
+from .buildings.metrics import building_counts
+from .indexes import BUILDINGS, ROOFS, Row, read_index
+from .roofs.metrics import roof_counts
+
+CHUNK = 64
+Results = Iterator[tuple[dict[str, Any], Array]]
+"""For each row, what was found in the index's own format, and how it compares with the labels."""
+
+
+def _roofs(rows: Sequence[Row], tools: Tools, detail: Detail) -> Results:
+    for start in range(0, len(rows), CHUNK):
+        chunk = rows[start : start + CHUNK]
+        pictures = [Picture(row.image(), row.metres_per_pixel) for row in chunk]
+        for row, picture, roofs in zip(chunk, pictures, central_roofs(pictures, tools.reader, detail), strict=True):
+            graph = Graph.of_polygons([face for roof in roofs for face in roof.faces]).moved(~picture.ground_from_image)
+            found = {"corners": graph.corners.tolist(), "edges": graph.edges.tolist()}
+            yield found, roof_counts(row.graph(), graph, max(picture.image.shape[:2]))
+
+
+def _buildings(rows: Sequence[Row], tools: Tools, detail: Detail) -> Results:
+    for row in rows:
+        picture = Picture(row.image(), row.metres_per_pixel)
+        outlines = np.array([roof.outline for roof in all_roofs(picture, tools.finder, tools.reader, detail)], object)
+        true = shapely.intersection(move_shapes(picture.ground_from_image, row.buildings()), picture.extent)
+        found = [[ring.tolist() for ring in rings(shape)] for shape in move_shapes(~picture.ground_from_image, outlines)]
+        yield {"buildings": found}, building_counts(true, outlines)
+
+
+def _percent(part: float, whole: float) -> float:
+    return round(100 * float(part / whole), 1) if whole else 100.0
+
+
+def _f1(hits: float, found: float, true: float) -> float:
+    return _percent(2 * hits, found + true)
+
+
+def evaluate(
+    kind: str,
+    index: Path,
+    *,
+    detail: Detail = Detail.MAIN,
+    model: Path | None = None,
+    device: str = "auto",
+    save: Path | None = None,
+    overwrite: bool = False,
+    report: Callable[[float], None] = lambda share: None,
+) -> dict[str, float]:
+    """Scores in percent, for `kind` roofs or buildings. `save` takes the predictions as an index."""
+    fields, predict = (ROOFS, _roofs) if kind == "roofs" else (BUILDINGS, _buildings)
+    rows = read_index(index, fields)
+    with drafting(save, overwrite, [index]) if save else nullcontext() as draft:
+        lines, counts = [], []
+        for row, (found, count) in zip(rows, predict(rows, load_tools(model, device), detail), strict=True):
+            lines.append(json.dumps({"image": row.fields["image"], **found}) + "\n")
+            counts.append(count)
+            report(len(lines) / len(rows))
+        if draft:
+            draft.write_text("".join(lines), encoding="utf-8")
+    total = np.sum(counts, axis=0)
+    if kind == "roofs":
+        return {f"{name}_f1": _f1(*row) for name, row in zip(("corner", "edge", "region"), total, strict=True)}
+    return {"f1": _f1(*total[:3]), "area_iou": _percent(*total[3:])}
