@@ -34,7 +34,8 @@ Datasets = Sequence[tuple[Path, Detail]]
 def _lesson(role: str, network: Any, datasets: Datasets) -> Lesson:
     if role == "finder":
         resolution = network.config.metres_per_pixel / OVERSAMPLING
-        return BuildingLesson([tiles_of(read_index(path, BUILDINGS, ROOFS), resolution) for path, _ in datasets])
+        tiles = {path: tiles_of(read_index(path, BUILDINGS, ROOFS), resolution) for path in dict(datasets)}
+        return BuildingLesson([tiles[path] for path, _ in datasets])
     sets = [examples_of(read_index(path, ROOFS, BUILDINGS), detail) for path, detail in datasets]
     if not any(sets):
         raise InputError("The data sets hold no roof whose edges enclose a face.")
@@ -92,7 +93,7 @@ def train(
     lesson = _lesson(role, networks[role], datasets)
     data = [
         {"index": "/".join(path.resolve().parts[-2:]), "sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "detail": detail}
-        for path, detail in datasets
+        for path, detail in dict.fromkeys(datasets)
     ]
     job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed}
     schedule = Schedule(minutes, steps, seed, NEW_RATE if preset else TUNING_RATE, keep_norms=not preset)

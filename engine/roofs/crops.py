@@ -16,8 +16,10 @@ from ..frames import move_points, move_shapes, paint, warp
 from .detail import Detail
 
 STEP, SMALLEST, LARGEST = 32, 64, 352
-LOCATING_SIZE = (96, 96)
+LOCATING_SIZE = (128, 128)
 """The crop in which the roof is first located when there is only a box round it."""
+BOX_HINT = -1.0
+"""The hint inside such a box. Its sign tells the network that this is no outline."""
 ASSUMED_METRES = 19.0
 """The longer side of a roof's picture whose resolution is not known."""
 PIXELS_FOR_20_METRES = {Detail.OUTLINE: 112, Detail.MAIN: 128, Detail.FINE: 152}
@@ -53,6 +55,13 @@ def turned_box(hint: Polygon, angle: float, metres_per_pixel: float) -> tuple[Af
     turned = move_points(turn, points)
     room = margin(max(along, across) * metres_per_pixel) / metres_per_pixel
     return Affine.translation(*(room - turned.min(0))) @ turn, np.ptp(turned, axis=0) + 2 * room
+
+
+def locating_frame(box: Polygon, angle: float) -> Affine:
+    """`crop_from_image` for a box drawn round a building whose walls run at `angle`."""
+    turn = Affine.rotation(-angle)
+    low, high = np.reshape(move_shapes(turn, box).bounds, (2, 2))
+    return fit(high - low, LOCATING_SIZE) @ Affine.translation(*-low) @ turn
 
 
 def crop_size(sides: Array, metres_per_pixel: float, detail: Detail) -> Size:

@@ -16,9 +16,12 @@ from ..frames import move_shapes, paint, trace, warp
 from .closing import Reading, Sketch, close
 from .cornerformer.corner_decoder import ROOF
 from .cornerformer.network import HINT_STRIDE, CornerFormer
-from .crops import LOCATING_SIZE, crop_size, fit, turned_box, wall_angle
+from .crops import BOX_HINT, LOCATING_SIZE, crop_size, fit, locating_frame, turned_box, wall_angle
 from .detail import Detail
 from .graph import Graph
+
+LOCATED = 0.35
+"""Below a half, since a hint that is too large only costs pixels, while one too small cuts the roof."""
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,18 @@ class Reader:
         return (self.device.tensor(np.array(part)) for part in (images, hints, [detail.code] * len(images)))
 
     @torch.inference_mode()
-    def locate(self, image: Image) -> Polygon:
+    def locate(self, image: Image, detail: Detail) -> Polygon:
         """A hint for the building that a picture frames: the picture's middle, if the network sees none."""
-        width, height = LOCATING_SIZE
-        small = cv2.resize(image, LOCATING_SIZE, interpolation=cv2.INTER_AREA)
-        no_hint = np.zeros((height // HINT_STRIDE, width // HINT_STRIDE), np.float32)
+        frame = shapely.box(0, 0, *image.shape[1::-1])
+        middle = frame.buffer(-0.1 * min(image.shape[:2]))
+        crop_from_image = locating_frame(frame, wall_angle(image, middle))
+        hint = paint(move_shapes(crop_from_image, frame), LOCATING_SIZE, HINT_STRIDE) * BOX_HINT
         with self.device.autocast():
-            maps = self.network.look(*self._inputs([small], [no_hint], Detail.OUTLINE)).maps
-        regions = trace(cv2.resize(maps[0, ROOF][0].cpu().numpy(), LOCATING_SIZE) > 0)
-        middle = shapely.box(0.1 * width, 0.1 * height, 0.9 * width, 0.9 * height)
-        region = max(regions, key=lambda region: region.area, default=middle)
-        return move_shapes(Affine.scale(image.shape[1] / width, image.shape[0] / height), region.simplify(0.8))
+            maps = self.network.look(*self._inputs([warp(image, crop_from_image, LOCATING_SIZE)], [hint], detail)).maps
+        regions = trace(cv2.resize(maps[0, ROOF][0].sigmoid().cpu().numpy(), LOCATING_SIZE) > LOCATED)
+        if not len(regions):
+            return middle
+        return move_shapes(~crop_from_image, Polygon(max(regions, key=shapely.area).exterior).simplify(0.8))
 
     @torch.inference_mode()
     def readings(self, crops: Sequence[Crop], detail: Detail) -> list[Reading]:

@@ -38,7 +38,8 @@ class BuildingLesson:
         weights = []
         for tiles in sets:
             counts = np.array([len(tile.buildings) for tile in tiles])
-            worth = (counts + 3) ** (0.5 if tiles[0].covered is None else 1)
+            built = np.array([shapely.area(tile.buildings).sum() for tile in tiles])
+            worth = (built + 3000) ** (0.6 if tiles[0].covered is None else 1)
             weights.append(worth / worth.sum() * (counts.sum() + 1) ** 0.5)
         self.chances = np.concatenate(weights) / np.concatenate(weights).sum()
         whole = sorted((tile for tile, _ in self.tiles if tile.covered is None), key=lambda tile: len(tile.buildings))
@@ -48,10 +49,11 @@ class BuildingLesson:
         """An image; its building, border and border-is-known maps; and where it has imagery."""
         centre = rng.uniform(0.1, 0.9, 2) * tile.image.shape[1::-1]
         if on_building and len(tile.buildings):
-            centre = np.reshape(rng.choice(tile.buildings).bounds, (2, 2)).mean(0) + rng.uniform(-0.4, 0.4, 2) * side
+            sizes = shapely.length(tile.buildings) + 1
+            centre = np.reshape(rng.choice(tile.buildings, p=sizes / sizes.sum()).bounds, (2, 2)).mean(0) + rng.uniform(-0.4, 0.4, 2) * side
         inset = np.minimum(side / 2, np.divide(tile.image.shape[1::-1], 2))
         centre = centre.clip(inset, tile.image.shape[1::-1] - inset)
-        scale = rng.lognormal(0, 0.15) / OVERSAMPLING
+        scale = rng.lognormal(0, 0.18) / OVERSAMPLING
         window_from_tile = (
             Affine.translation(side / 2, side / 2)
             @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * rng.integers(4))
@@ -73,7 +75,7 @@ class BuildingLesson:
 
     def _example(self, side: int, rng: Generator) -> tuple[Image, Array]:
         tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
-        image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.7, side, rng)
+        image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.6, side, rng)
         if tile.covered is not None and self.open_ground:
             # The gaps between stitched crops would give the buildings away: fill them with other ground,
             # in patches, so that a seam says nothing.
@@ -84,9 +86,9 @@ class BuildingLesson:
                 tint = 0.7 * (image[imagery].mean(0) - ground.mean((0, 1))) if imagery.any() else 0
                 image[gap], labels[:, gap] = (ground[gap] + tint).clip(0, 255), its_labels[:, gap]
                 imagery |= gap
-        if rng.random() < 0.2:
+        if rng.random() < 0.12:
             image = coarsen(image, rng.uniform(1, 2.2), rng)
-        if rng.random() < 0.15:
+        if rng.random() < 0.08:
             imagery &= _rectangles(side, 8, rng) == rng.integers(2)
         image = recolour(image, rng)
         image[~imagery], labels[:2, ~imagery] = BLANK, 0

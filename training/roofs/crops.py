@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import shapely
 from affine import Affine
 from numpy.random import Generator
 from shapely import Polygon
@@ -11,7 +12,7 @@ from shapely import Polygon
 from ...engine.arrays import Array, Image, Size
 from ...engine.frames import move_shapes, paint, warp
 from ...engine.roofs.cornerformer.network import HINT_STRIDE
-from ...engine.roofs.crops import fit, turned_box
+from ...engine.roofs.crops import BOX_HINT, LOCATING_SIZE, fit, locating_frame, turned_box
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.graph import Graph
 from ..augment import coarsen, recolour
@@ -38,6 +39,11 @@ def _flip(size: Size, rng: Generator) -> Affine:
 def _rough(outline: Polygon, size: Size, error_px: float, rng: Generator) -> Array:
     """A mask of the outline that is shifted, bent, rounded, and here and there too fat or too thin."""
     mask = paint(outline.convex_hull if rng.random() < 0.05 else outline, size, HINT_STRIDE)
+    if rng.random() < 0.15:
+        # An annex that the finder missed, or a terrace that it took for one.
+        at = outline.boundary.interpolate(rng.random(), normalized=True)
+        patch = paint(at.buffer(outline.area**0.5 * rng.uniform(0.1, 0.3), 2), size, HINT_STRIDE)
+        mask = np.maximum(mask, patch) if rng.random() < 0.4 else mask * (1 - patch)
     error = float(error_px) / HINT_STRIDE
     noise = rng.standard_normal((4, 5, 3), np.float32) + 0.6 * rng.standard_normal(3, np.float32)
     noise = cv2.resize(noise, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
@@ -66,7 +72,7 @@ def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> 
     if scale < 1.4 and (coarse or rng.random() < 0.1):
         image = coarsen(image, rng.uniform(1.4, 2.6) if coarse else rng.uniform(1, 1.6), rng)
     outline = move_shapes(crop_from_image, example.outline)
-    hint = _rough(outline, size, error * scale, rng) * (rng.random() > 0.15)
+    hint = _rough(outline, size, error * scale, rng) * (rng.random() > 0.12)
 
     detail, graph = example.detail, example.graph
     if detail is Detail.OUTLINE:
@@ -77,19 +83,20 @@ def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> 
     return Crop(recolour(image, rng), hint, detail, graph.moved(crop_from_image), outline, inside_known)
 
 
-def locating_crop(example: Example, size: Size, rng: Generator) -> Crop:
-    """An upright box round the building, with no hint, as a user drags one."""
-    picture = np.array(example.image.shape[1::-1])
-    bounds = np.reshape(example.outline.bounds, (2, 2))
-    if example.detail is Detail.OUTLINE:
-        low, high = bounds + np.ptp(bounds, axis=0) * rng.uniform(0.03, 0.3, (2, 2)) * [[-1], [1]]
-    else:
-        low, high = picture * (rng.normal(0, 0.02, (2, 2)) + [[0], [1]])
-    turn = Affine.permutation() if rng.random() < 0.5 else Affine.identity()
-    crop_from_image = _flip(size, rng) @ turn @ Affine.scale(*size / (high - low)) @ Affine.translation(*-low)
-    image = warp(example.image, crop_from_image, size, cv2.BORDER_REFLECT)
-    if rng.random() < 0.2:
+def locating_crop(example: Example, rng: Generator) -> Crop:
+    """An upright box round the building, as a user drags one, with nothing beyond it."""
+    bounds, picture = np.reshape(example.outline.bounds, (2, 2)), example.image.shape[1::-1]
+    room = rng.uniform(0.02, 0.3) * rng.lognormal(0, 0.3, (2, 2)) if example.detail is Detail.OUTLINE or rng.random() < 0.2 else 9
+    (left, top), (right, bottom) = (bounds + np.ptp(bounds, axis=0) * room * [[-1], [1]]).clip(0, picture).round().astype(int)
+    box = shapely.box(left, top, right, bottom)
+    angle = example.angle + 90 * rng.integers(4) + rng.normal(0, 25 if rng.random() < 0.1 else 2)
+    crop_from_image = _flip(LOCATING_SIZE, rng) @ locating_frame(box, angle)
+    image = recolour(example.image[top:bottom, left:right], rng)
+    image = warp(image, crop_from_image @ Affine.translation(left, top), LOCATING_SIZE)
+    if rng.random() < 0.15:
         image = coarsen(image, rng.uniform(1, 2.5), rng)
-    hint = np.zeros((size[1] // HINT_STRIDE, size[0] // HINT_STRIDE), np.float32)
-    outline = move_shapes(crop_from_image, example.outline)
-    return Crop(recolour(image, rng), hint, Detail.OUTLINE, example.graph.moved(crop_from_image), outline, True)
+    hint = paint(move_shapes(crop_from_image, box), LOCATING_SIZE, HINT_STRIDE) * BOX_HINT
+    inside_known = example.detail is not Detail.OUTLINE
+    detail = example.detail if inside_known else list(Detail)[rng.integers(3)]
+    graph, outline = example.graph.moved(crop_from_image), move_shapes(crop_from_image, example.outline)
+    return Crop(image, hint, Detail.OUTLINE if rng.random() < 0.05 else detail, graph, outline, inside_known)

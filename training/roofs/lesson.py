@@ -16,8 +16,8 @@ from .examples import Example
 from .losses import locating_losses, reading_losses
 
 BATCH_PIXELS, MAX_BATCH = 110_000, 14
-LOCATING_SHARE, COARSE_SHARE = 0.1, 0.15
-OUTLINES_WEIGHT = 0.12
+LOCATING_SHARE, COARSE_SHARE = 0.11, 0.15
+OUTLINES_WEIGHT = 0.1
 
 
 def _batch_size(size: Size) -> int:
@@ -25,16 +25,19 @@ def _batch_size(size: Size) -> int:
 
 
 class RoofLesson:
-    """A set is drawn from in proportion to the square root of its size, and less often if it has outlines only."""
+    """A set is drawn from in proportion to the square root of its size, and less often if it has outlines only.
+
+    Within a set, intricate roofs are drawn more often.
+    """
 
     def __init__(self, sets: Sequence[Sequence[Example]]) -> None:
         self.examples = [example for examples in sets for example in examples]
-        weights = [
-            len(examples) ** -0.5 * (OUTLINES_WEIGHT if example.detail is Detail.OUTLINE else 1)
-            for examples in sets
-            for example in examples
-        ]
-        self.chances = np.divide(weights, sum(weights))
+        weights = []
+        for examples in filter(None, sets):
+            intricacy = np.array([len(example.graph.corners) for example in examples]).clip(max=50) ** 0.5
+            worth = len(examples) ** 0.5 * (OUTLINES_WEIGHT if examples[0].detail is Detail.OUTLINE else 1)
+            weights.append(intricacy / intricacy.sum() * worth)
+        self.chances = np.concatenate(weights) / np.concatenate(weights).sum()
         self.sizes = np.array([example.size() for example in self.examples])
         leads = self.chances / [_batch_size(size) for size in self.sizes]
         self.chances_to_lead = leads / leads.sum()
@@ -46,7 +49,7 @@ class RoofLesson:
     def losses(self, network: CornerFormer, device: Device, rng: Generator) -> dict[str, Tensor]:
         if rng.random() < LOCATING_SHARE:
             examples = self._draw(self.chances, _batch_size(LOCATING_SIZE), rng)
-            return locating_losses(network, [locating_crop(e, LOCATING_SIZE, rng) for e in examples], device)
+            return locating_losses(network, [locating_crop(e, rng) for e in examples], device)
         bucket = rng.choice(self.sizes, p=self.chances_to_lead)
         coarse = rng.random() < COARSE_SHARE
         scale = rng.uniform(0.55, 0.85) if coarse else rng.lognormal(0, 0.08)
