@@ -8,10 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .engine.errors import InputError as InputError
-    from .engine.roofs.progress import Progress as Progress
     from .engine.roofs.job import vectorize_roofs as vectorize_roofs
+    from .engine.roofs.progress import Progress as Progress
 
 _HOMES = {"InputError": ".engine.errors", "Progress": ".engine.roofs.progress", "vectorize_roofs": ".engine.roofs.job"}
+
+
+def classFactory(iface: Any) -> Any:
+    """Called by QGIS."""
+    from .plugin.main import MansardPlugin
+
+    return MansardPlugin(iface)
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,14 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     """Yields a function that takes the share done and a remark."""
-    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("left  {task.description}", markup=False)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=300) as bar:
+    columns = (
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left  {task.description}", markup=False),
+    )
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=300
+    ) as bar:
         task = bar.add_task("", total=1)
         yield lambda share, remark: bar.update(task, completed=share, description=remark)

@@ -5,12 +5,19 @@ import sys
 from typer import Typer
 
 from ..engine.errors import InputError
-from . import models, roofs
+from . import engine, models, roofs
 from .display import console
 
-app = Typer(help="Vector roofs from imagery.", add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (roofs.demo, roofs.roofs, models.train, models.evaluate):
+app = Typer(
+    help="Vector roofs from imagery.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (roofs.demo, roofs.roofs, models.train, models.evaluate, engine.doctor):
     app.command()(command)
+app.command(hidden=True)(engine.worker)
 
 
 def main(arguments: list[str] | None = None) -> None:

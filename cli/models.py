@@ -18,7 +18,10 @@ def train(
     kind: KindOfNetwork,
     dataset: Annotated[
         list[str],
-        Option(metavar="INDEX.jsonl[:DETAIL]...", help="Data set indexes. DETAIL says how fine one's labels go, if not --detail."),
+        Option(
+            metavar="INDEX.jsonl[:DETAIL]...",
+            help="Data set indexes. DETAIL says how fine one's labels go, if not --detail.",
+        ),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")],
     more_datasets: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,

@@ -22,10 +22,14 @@ class Kind(StrEnum):
     BUILDINGS = "buildings"
 
 
-Model = Annotated[Path | None, Option("--model", metavar="MODEL", help="A model folder, in place of the bundled models.")]
+Model = Annotated[
+    Path | None, Option("--model", metavar="MODEL", help="A model folder, in place of the bundled models.")
+]
 Device = Annotated[DeviceName, Option("--device", help="auto takes CUDA where it works, and otherwise the CPU.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
-DetailLevel = Annotated[Detail, Option("--detail", help="The outline alone, the main faces, or dormers and terraces too.")]
+DetailLevel = Annotated[
+    Detail, Option("--detail", help="The outline alone, the main faces, or dormers and terraces too.")
+]
 
 
 def parse_area(text: str) -> str | list[float]:

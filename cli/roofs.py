@@ -29,16 +29,22 @@ def _reporting() -> Iterator[Callable[[Progress], None]]:
 
 
 def roofs(
-    rasters: Annotated[list[str], Argument(metavar="RASTER...", help="Georeferenced imagery: one file, or adjoining tiles.")],
+    rasters: Annotated[
+        list[str], Argument(metavar="RASTER...", help="Georeferenced imagery: one file, or adjoining tiles.")
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="OUT.gpkg", help="The GeoPackage to write.")],
     footprints: Annotated[
-        str | None, Option(metavar="VECTOR[:LAYER]", help="Polygons that say which buildings exist. Their attributes carry over.")
+        str | None,
+        Option(metavar="VECTOR[:LAYER]", help="Polygons that say which buildings exist. Their attributes carry over."),
     ] = None,
     area: Annotated[
-        str | None, Option(metavar="VECTOR[:LAYER]|W,S,E,N", help="Where to work: polygons, or a box in the raster's CRS.")
+        str | None,
+        Option(metavar="VECTOR[:LAYER]|W,S,E,N", help="Where to work: polygons, or a box in the raster's CRS."),
     ] = None,
     detail: DetailLevel = Detail.MAIN,
-    bands: Annotated[str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")] = None,
+    bands: Annotated[
+        str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")
+    ] = None,
     model: Model = None,
     device: Device = DeviceName.AUTO,
     overwrite: Overwrite = False,

@@ -66,3 +66,14 @@ def choose_device(wanted: str = "auto") -> Device:
     if fault := _fault(wanted):
         raise InputError(f"The device {wanted} cannot be used ({fault}). Choose the device cpu or auto.")
     return _on(wanted)
+
+
+def describe_device(wanted: str) -> str:
+    device = choose_device(wanted)
+    precision = str(device.precision).removeprefix("torch.")
+    if device.name == "cuda":
+        return f"{torch.cuda.get_device_name()}, {precision}"
+    if device.name == "mps":
+        return f"Apple GPU, {precision}"
+    unused = wanted == "auto" and (_fault("cuda") if torch.cuda.is_available() else "no CUDA GPU was found")
+    return f"CPU, {torch.get_num_threads()} threads, {precision}" + (f" ({unused})" if unused else "")

@@ -17,7 +17,9 @@ def check_output(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLi
     if not overwrite:
         raise InputError(f"{output} exists. Choose another output, or replace it with --overwrite.")
     if Path(f"{output}-wal").exists():
-        raise InputError(f"{output} is open in another program, such as QGIS. Close it there, or choose another output.")
+        raise InputError(
+            f"{output} is open in another program, such as QGIS. Close it there, or choose another output."
+        )
 
 
 @contextmanager

@@ -40,7 +40,9 @@ def _buildings(rows: Sequence[Row], tools: Tools, detail: Detail) -> Results:
         picture = Picture(row.image(), row.metres_per_pixel)
         outlines = np.array([roof.outline for roof in all_roofs(picture, tools.finder, tools.reader, detail)], object)
         true = shapely.intersection(move_shapes(picture.ground_from_image, row.buildings()), picture.extent)
-        found = [[ring.tolist() for ring in rings(shape)] for shape in move_shapes(~picture.ground_from_image, outlines)]
+        found = [
+            [ring.tolist() for ring in rings(shape)] for shape in move_shapes(~picture.ground_from_image, outlines)
+        ]
         yield {"buildings": found}, building_counts(true, outlines)
 
 

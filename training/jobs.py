@@ -50,8 +50,14 @@ def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock", timeout=0):
             record = folder / "job.json"
-            if record.exists() and (folder / "checkpoint.safetensors").exists() and json.loads(record.read_bytes()) != job:
-                raise InputError(f"{folder} holds an unfinished run with other data or settings. Delete it to start anew.")
+            if (
+                record.exists()
+                and (folder / "checkpoint.safetensors").exists()
+                and json.loads(record.read_bytes()) != job
+            ):
+                raise InputError(
+                    f"{folder} holds an unfinished run with other data or settings. Delete it to start anew."
+                )
             record.write_text(json.dumps(job))
             yield folder
     except Timeout:
@@ -92,7 +98,11 @@ def train(
     start = {} if preset else read_card(folder_with(role, base))
     lesson = _lesson(role, networks[role], datasets)
     data = [
-        {"index": "/".join(path.resolve().parts[-2:]), "sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "detail": detail}
+        {
+            "index": "/".join(path.resolve().parts[-2:]),
+            "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
+            "detail": detail,
+        }
         for path, detail in dict.fromkeys(datasets)
     ]
     job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed}

@@ -55,7 +55,9 @@ def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, stat
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": value for name, value in moments.items()}
     draft = path.with_suffix(".draft")
-    save_file({name: value.contiguous() for name, value in tensors.items()}, draft, {"state": json.dumps(asdict(state))})
+    save_file(
+        {name: value.contiguous() for name, value in tensors.items()}, draft, {"state": json.dumps(asdict(state))}
+    )
     draft.replace(path)
 
 
@@ -68,7 +70,9 @@ def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) ->
     # The fused optimiser needs its moments laid out in memory as their parameters are.
     parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     moments = {
-        int(index): {k: v if k == "step" else torch.empty_like(parameters[int(index)]).copy_(v) for k, v in part.items()}
+        int(index): {
+            k: v if k == "step" else torch.empty_like(parameters[int(index)]).copy_(v) for k, v in part.items()
+        }
         for index, part in parts.items()
     }
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

@@ -6,17 +6,28 @@ from typing import Any
 
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.windows import Window
 
 from ..arrays import Array
 from ..errors import InputError
 
 RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
+SAMPLE_PX = 64
 EIGHT_BAND_RGB = 5, 3, 2
 """WorldView's order, by far the commonest among untagged files with eight bands."""
 
 
-def overview_shape(dataset: Any, side: int) -> tuple[int, int]:
-    return min(dataset.height, side), min(dataset.width, side)
+def sample_windows(dataset: Any, count: int) -> list[Window]:
+    """Up to `count` x `count` small windows all over a raster. A decimated read would decode the whole file."""
+    starts = [
+        np.linspace(0, max(side - SAMPLE_PX, 0), np.clip(side // SAMPLE_PX, 1, count)).astype(int)
+        for side in (dataset.width, dataset.height)
+    ]
+    return [
+        Window(x, y, min(SAMPLE_PX, dataset.width), min(SAMPLE_PX, dataset.height))
+        for y in starts[1]
+        for x in starts[0]
+    ]
 
 
 @dataclass(frozen=True)
@@ -26,9 +37,9 @@ class Bands:
     palette: Array | None
     masked: bool
 
-    def read(self, dataset: Any, shape: tuple[int, int], window: Any = None, smooth: bool = True) -> tuple[Array, Array]:
+    def read(self, dataset: Any, shape: tuple[int, int], window: Window | None) -> tuple[Array, Array]:
         """(height, width, 3) values in the raster's own type, and the (height, width) mask of those that are data."""
-        resampling = Resampling.average if smooth and self.palette is None else Resampling.nearest
+        resampling = Resampling.average if self.palette is None else Resampling.nearest
         request = {"window": window, "out_shape": (len(self.indexes), *shape)}
         values = dataset.read(self.indexes, resampling=resampling, **request)
         valid = dataset.read_masks(self.indexes, **request).any(0) if self.masked else np.ones(shape, bool)
@@ -43,7 +54,8 @@ def _has_false_alpha(dataset: Any) -> bool:
     """Writers often tag a near-infrared band as alpha. Real alpha is nearly all clear or opaque."""
     if MaskFlags.alpha not in dataset.mask_flag_enums[0]:
         return False
-    alpha = dataset.read(dataset.colorinterp.index(ColorInterp.alpha) + 1, out_shape=overview_shape(dataset, 128))
+    band = dataset.colorinterp.index(ColorInterp.alpha) + 1
+    alpha = np.array([dataset.read(band, window=window) for window in sample_windows(dataset, 4)])
     return bool(((alpha > 0) & (alpha < alpha.max())).mean() > 0.5 * (alpha > 0).mean())
 
 

@@ -16,7 +16,7 @@ from rasterio.windows import Window
 from ..arrays import Array, Image, Size
 from ..errors import InputError
 from ..frames import move_shapes, warp, warp_mask
-from .bands import choose_bands, overview_shape
+from .bands import choose_bands, sample_windows
 from .stretch import Stretch
 
 
@@ -28,9 +28,13 @@ class Source:
         with self._reading(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
             dataset = files.enter_context(rasterio.open(path))
             if not dataset.count:
-                raise InputError(f"{path} holds several rasters. Name one of them: {', '.join(dataset.subdatasets[:5])}")
+                raise InputError(
+                    f"{path} holds several rasters. Name one of them: {', '.join(dataset.subdatasets[:5])}"
+                )
             if dataset.transform.is_identity:
-                raise InputError(f"{path} is not georeferenced. Give it a world file, or georeference or warp it in QGIS.")
+                raise InputError(
+                    f"{path} is not georeferenced. Give it a world file, or georeference or warp it in QGIS."
+                )
             if not dataset.crs:
                 raise InputError(f"{path} has no CRS. Assign one, as with Raster > Projections > Assign Projection.")
             self.bands = choose_bands(dataset, bands)
@@ -49,11 +53,13 @@ class Source:
         except RasterioError as error:
             raise InputError(f"The raster {self.path} cannot be read: {error.__cause__ or error}") from error
 
-    def sample(self, side: int) -> Array:
-        """(n, 3) valid pixels from all over the raster."""
+    def sample(self, count: int) -> Array:
+        """(n, 3) valid pixels from `count` x `count` places, or from all over if those miss what little data there is."""
         with self._reading():
-            values, valid = self.bands.read(self.dataset, overview_shape(self.dataset, side), smooth=False)
-        return np.asarray(values[valid])
+            parts = [self.bands.read(self.dataset, (w.height, w.width), w) for w in sample_windows(self.dataset, count)]
+            if np.mean([valid for _, valid in parts]) < 0.1:
+                parts.append(self.bands.read(self.dataset, np.minimum(self.dataset.shape, 512).tolist(), None))
+        return np.concatenate([values[valid] for values, valid in parts])
 
     def read(self, map_from_out: Affine, size: Size, stretch: Stretch | None) -> tuple[Image, Array]:
         """The raster on another grid, and where it has data there."""

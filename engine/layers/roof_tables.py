@@ -28,13 +28,13 @@ class RoofTables:
     """Numbers buildings from 1, and gives each the attributes of its footprint."""
 
     def __init__(self, mosaic: Mosaic, attributes: dict[str, Array]) -> None:
-        self._mosaic, self._attributes, self._ids = mosaic, _renamed(attributes), count(1)
+        self.mosaic, self._attributes, self._ids = mosaic, _renamed(attributes), count(1)
 
     def _rows(self, roof: Roof) -> Iterator[tuple[str, tuple[object, ...]]]:
-        number, to_map = next(self._ids), self._mosaic.map_from_ground
+        number, to_map = next(self._ids), self.mosaic.map_from_ground
         outline = shapely.orient_polygons(move_shapes(to_map, roof.outline))
         # The ground frame is true at the scene's centre; measures are taken where the building stands.
-        metres = self._mosaic.ruler.near(outline)
+        metres = self.mosaic.ruler.near(outline)
         square_metres = abs(metres.determinant)
         area = round(outline.area * square_metres, 2)
         yield "buildings", (outline, number, round(roof.confidence, 3), area, len(roof.faces), roof.source)
@@ -43,7 +43,9 @@ class RoofTables:
         graph = roof.graph.moved(to_map)
         lengths = shapely.length(graph.moved(metres).lines()).round(2)
         kinds = np.where(roof.on_outline, "outline", "inner").tolist()
-        for line, *values in zip(graph.lines(), kinds, lengths, roof.edge_confidence.astype(float).round(3), strict=True):
+        for line, *values in zip(
+            graph.lines(), kinds, lengths, roof.edge_confidence.astype(float).round(3), strict=True
+        ):
             yield "edges", (line, number, *values)
         for corner in shapely.points(graph.corners):
             yield "corners", (corner, number)
@@ -53,7 +55,7 @@ class RoofTables:
         for roof in roofs:
             for layer, row in self._rows(roof):
                 rows[layer].append(row)
-        rows["coverage"] = [(part,) for part in move_shapes(self._mosaic.map_from_ground, polygons_in(coverage))]
+        rows["coverage"] = [(part,) for part in move_shapes(self.mosaic.map_from_ground, polygons_in(coverage))]
         tables = {name: Table.of_rows(fields, rows[name]) for name, (_, fields) in ROOF_LAYERS.items()}
         footprints = [roof.footprint for roof in roofs]
         tables["buildings"].columns |= {name: values[footprints] for name, values in self._attributes.items()}

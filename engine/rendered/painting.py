@@ -33,7 +33,9 @@ class Canvas:
         method = cv2.INTER_CUBIC if len(coarse) < self.side else cv2.INTER_AREA
         return np.asarray(cv2.resize(coarse, (self.side, self.side), interpolation=method)[..., None])
 
-    def fill(self, shape: shapely.Geometry, colour: Array | Sequence[float], texture: Array | None = None, opacity: float = 1) -> None:
+    def fill(
+        self, shape: shapely.Geometry, colour: Array | Sequence[float], texture: Array | None = None, opacity: float = 1
+    ) -> None:
         shape = move_shapes(Affine.scale(self.scale), shape)
         left, top, right, bottom = np.add(shape.bounds, [-1, -1, 2, 2]).clip(0, self.side).astype(int).tolist()
         if right > left and bottom > top:

@@ -79,7 +79,9 @@ class Finder:
     def _found(self, core: Core, grid: Grid) -> Found | None:
         least = SMALLEST_M2 / self.metres_per_pixel**2
         courtyards = [ring for ring in core.shape.interiors if Polygon(ring).area > 5 * least]
-        hint = Polygon(core.shape.exterior, courtyards).simplify(0.75).buffer(RIM_PX, join_style="mitre", mitre_limit=1.5)
+        hint = (
+            Polygon(core.shape.exterior, courtyards).simplify(0.75).buffer(RIM_PX, join_style="mitre", mitre_limit=1.5)
+        )
         if hint.area < least:
             return None
         return Found(move_shapes(grid.ground_from_pixels, max(polygons_in(hint), key=shapely.area)), core.confidence)

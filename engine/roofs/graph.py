@@ -24,7 +24,9 @@ class Graph:
     def of_polygons(cls, polygons: Any) -> "Graph":
         """The sides of polygons that meet corner to corner, each side once."""
         sides = [np.stack([ring[:-1], ring[1:]], 1) for ring in rings(polygons)]
-        corners, index = np.unique(np.concatenate([np.empty((0, 2, 2)), *sides]).reshape(-1, 2), axis=0, return_inverse=True)
+        corners, index = np.unique(
+            np.concatenate([np.empty((0, 2, 2)), *sides]).reshape(-1, 2), axis=0, return_inverse=True
+        )
         edges = np.unique(np.sort(index.reshape(-1, 2)), axis=0)
         return cls(corners, edges[edges[:, 0] != edges[:, 1]])
 

@@ -22,7 +22,9 @@ from .tools import Tools, load_tools
 
 
 class RoofJob:
-    def __init__(self, mosaic: Mosaic, tools: Tools, area: Area | None, footprints: Vector | None, detail: Detail) -> None:
+    def __init__(
+        self, mosaic: Mosaic, tools: Tools, area: Area | None, footprints: Vector | None, detail: Detail
+    ) -> None:
         self.mosaic, self.tools, self.detail = mosaic, tools, detail
         on_map = mosaic.map_extent if area is None else read_area(area, mosaic.crs).intersection(mosaic.map_extent)
         if not on_map.area:
@@ -37,14 +39,12 @@ class RoofJob:
         self.tables = RoofTables(mosaic, self.footprints.columns if self.footprints else {})
         km2 = self.area.area / 1e6
         seconds = tools.seconds_for(km2, len(self.footprints.shapes) if self.footprints else None)
-        self.progress = Progress(km2, mosaic.metres_per_pixel, mosaic.sources[0].bands.indexes, tools.device.name, seconds)
+        self.progress = Progress(
+            km2, mosaic.metres_per_pixel, mosaic.sources[0].bands.indexes, tools.device.name, seconds
+        )
 
-    def create(self, path: Path) -> None:
-        """Writes a GeoPackage with the job's layers, empty."""
-        geopackage.append(path, ROOF_LAYERS, self.tables([], None), self.mosaic.crs)
-
-    def run(self) -> Iterator[dict[str, Table] | None]:
-        """Yields each block's features, and None whenever only `progress` has moved. Stopping early is safe."""
+    def run(self, batch: int = 2000) -> Iterator[dict[str, Table] | None]:
+        """Yields each block's buildings, `batch` at a time, then its coverage; and None when only `progress` moves."""
         if self.footprints:
             shapes = move_shapes(self.mosaic.ground_from_map, self.footprints.shapes)
             blocks = footprint_blocks(self.mosaic, self.area, shapes, self.footprints.rows)
@@ -58,9 +58,16 @@ class RoofJob:
             progress.fallbacks += sum(roof.source == "fallback" for roof in step.roofs)
             progress.covered_by_others += step.covered_by_others
             served |= {roof.footprint for roof in step.roofs}
-            yield self.tables(step.roofs, step.coverage) if step.roofs or step.coverage else None
+            for start in range(0, len(step.roofs), batch):
+                yield self.tables(step.roofs[start : start + batch], None)
+            yield self.tables([], step.coverage) if step.coverage else None
         if self.footprints:
             progress.footprints_skipped = max(self.footprints.features - len(served) - progress.covered_by_others, 0)
+
+
+def create_layers(path: Path, tables: RoofTables) -> None:
+    """Writes a GeoPackage whose layers are still empty."""
+    geopackage.append(path, ROOF_LAYERS, tables([], None), tables.mosaic.crs)
 
 
 def vectorize_roofs(
@@ -101,7 +108,7 @@ def vectorize_roofs(
     with drafting(Path(output), overwrite, [*paths, *vectors]) as draft, open_mosaic(paths, bands) as mosaic:
         job = RoofJob(mosaic, load_tools(model, device), area, footprints, Detail(detail))
         report(job.progress)
-        job.create(draft)
+        create_layers(draft, job.tables)
         for tables in job.run():
             if tables:
                 geopackage.append(draft, ROOF_LAYERS, tables, mosaic.crs)

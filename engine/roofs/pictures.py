@@ -27,7 +27,9 @@ class Picture:
 
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]:
         out_from_image = ~ground_from_out @ self.ground_from_image
-        return warp(self.image, out_from_image, size), warp_mask(np.ones(self.image.shape[:2], bool), out_from_image, size)
+        return warp(self.image, out_from_image, size), warp_mask(
+            np.ones(self.image.shape[:2], bool), out_from_image, size
+        )
 
 
 def central_roofs(pictures: Sequence[Picture], reader: Reader, detail: Detail) -> list[list[Roof]]:

@@ -65,8 +65,16 @@ class Reader:
     def readings(self, crops: Sequence[Crop], detail: Detail) -> list[Reading]:
         """Runs the network on crops of one size."""
         with self.device.autocast():
-            features, corners, edges = self.network(*self._inputs([c.image for c in crops], [c.hint for c in crops], detail))
-        outputs = corners.xy, edges.candidates.pairs, edges.candidates.real, edges.logits.sigmoid(), features.maps[:, ROOF].sigmoid()
+            features, corners, edges = self.network(
+                *self._inputs([c.image for c in crops], [c.hint for c in crops], detail)
+            )
+        outputs = (
+            corners.xy,
+            edges.candidates.pairs,
+            edges.candidates.real,
+            edges.logits.sigmoid(),
+            features.maps[:, ROOF].sigmoid(),
+        )
         return [
             Reading(Graph(xy.astype(float), pairs[real]), scores[real], mask[0], self.network.config.stride)
             for xy, pairs, real, scores, mask in zip(*(output.cpu().numpy() for output in outputs), strict=True)

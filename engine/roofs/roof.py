@@ -52,7 +52,13 @@ def finish(sketch: Sketch, room: shapely.Geometry, sureness: float, footprint: i
         graph = Graph.of_polygons(faces)
         middles = shapely.points(graph.corners[graph.edges].mean(1))
         confidence, read = sketch.confidence * sureness, len(sketch.lines) > 0
-        scores = sketch.line_scores[shapely.STRtree(sketch.lines).nearest(middles)] if read else np.full(len(middles), confidence)
+        scores = (
+            sketch.line_scores[shapely.STRtree(sketch.lines).nearest(middles)]
+            if read
+            else np.full(len(middles), confidence)
+        )
         on_outline = shapely.dwithin(outline.boundary, middles, GRID_M / 1000)
-        roofs.append(Roof(outline, faces, graph, on_outline, scores, confidence, "graph" if read else "fallback", footprint))
+        roofs.append(
+            Roof(outline, faces, graph, on_outline, scores, confidence, "graph" if read else "fallback", footprint)
+        )
     return roofs

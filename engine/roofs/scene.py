@@ -51,7 +51,9 @@ def crop_of(ground: Ground, hint: Polygon, detail: Detail) -> Crop:
     return cut(image, move_shapes(~ground_from_patch, hint), ground_from_patch.a, detail, ground_from_patch)
 
 
-def read_scene(ground: Ground, blocks: Iterable[Block], reader: Reader, detail: Detail, area: shapely.Geometry) -> Iterator[Step]:
+def read_scene(
+    ground: Ground, blocks: Iterable[Block], reader: Reader, detail: Detail, area: shapely.Geometry
+) -> Iterator[Step]:
     """The roofs of the buildings whose middle is in `area`, so that runs on adjoining areas share none."""
     neighbourhood, share = Neighbourhood(ground.extent), 0.0
     for block in blocks:

@@ -48,7 +48,9 @@ def regular_outline(blob: Polygon, tolerance: float) -> Polygon:
     if blob.area > 0.8 * box.area and not blob.interiors:
         centre = box.centroid
         shrink = Affine.scale((blob.area / box.area) ** 0.5)
-        return move_shapes(Affine.translation(centre.x, centre.y) @ shrink @ Affine.translation(-centre.x, -centre.y), box)
+        return move_shapes(
+            Affine.translation(centre.x, centre.y) @ shrink @ Affine.translation(-centre.x, -centre.y), box
+        )
     simple = blob.simplify(tolerance)
     squared = square(Graph.of_polygons(simple), tolerance, degrees=15).without_straight_corners()
     areas = polygons_in(shapely.build_area(shapely.multilinestrings(squared.lines())))

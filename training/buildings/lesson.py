@@ -25,7 +25,9 @@ OVERSAMPLING = 1.15
 
 def _rectangles(side: int, count: int, rng: Generator) -> Array:
     mask = np.zeros((side, side), np.float32)
-    for left, top, width, height in rng.integers([-20, -20, 15, 15], [side, side, side // 2, side // 2], (count, 4)).tolist():
+    for left, top, width, height in rng.integers(
+        [-20, -20, 15, 15], [side, side, side // 2, side // 2], (count, 4)
+    ).tolist():
         cv2.rectangle(mask, (left, top, width, height), 1, -1)
     return mask
 
@@ -45,12 +47,17 @@ class BuildingLesson:
         whole = sorted((tile for tile, _ in self.tiles if tile.covered is None), key=lambda tile: len(tile.buildings))
         self.open_ground = whole[: (len(whole) + 1) // 2]
 
-    def _window(self, tile: Tile, apart: bool, on_building: bool, side: int, rng: Generator) -> tuple[Image, Array, Array]:
+    def _window(
+        self, tile: Tile, apart: bool, on_building: bool, side: int, rng: Generator
+    ) -> tuple[Image, Array, Array]:
         """An image; its building, border and border-is-known maps; and where it has imagery."""
         centre = rng.uniform(0.1, 0.9, 2) * tile.image.shape[1::-1]
         if on_building and len(tile.buildings):
             sizes = shapely.length(tile.buildings) + 1
-            centre = np.reshape(rng.choice(tile.buildings, p=sizes / sizes.sum()).bounds, (2, 2)).mean(0) + rng.uniform(-0.4, 0.4, 2) * side
+            centre = (
+                np.reshape(rng.choice(tile.buildings, p=sizes / sizes.sum()).bounds, (2, 2)).mean(0)
+                + rng.uniform(-0.4, 0.4, 2) * side
+            )
         inset = np.minimum(side / 2, np.divide(tile.image.shape[1::-1], 2))
         centre = centre.clip(inset, tile.image.shape[1::-1] - inset)
         scale = rng.lognormal(0, 0.18) / OVERSAMPLING

@@ -26,7 +26,9 @@ def _rescaled(row: Row, metres_per_pixel: float) -> Tile:
     image = row.image()
     size = np.maximum(np.round(np.multiply(image.shape[1::-1], row.metres_per_pixel / metres_per_pixel)), 1)
     tile_from_image = Affine.scale(*size / image.shape[1::-1])
-    return Tile(warp(image, tile_from_image, (int(size[0]), int(size[1]))), move_shapes(tile_from_image, row.buildings()))
+    return Tile(
+        warp(image, tile_from_image, (int(size[0]), int(size[1]))), move_shapes(tile_from_image, row.buildings())
+    )
 
 
 def _stitched(rows: list[Row], metres_per_pixel: float) -> list[Tile]:

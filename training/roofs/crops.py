@@ -68,7 +68,9 @@ def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> 
     scale = abs(crop_from_image.determinant) ** 0.5
 
     # A mirror image beyond the picture's border stands in for an attached neighbour.
-    image = warp(example.image, crop_from_image, size, cv2.BORDER_REFLECT if rng.random() < 0.5 else cv2.BORDER_CONSTANT)
+    image = warp(
+        example.image, crop_from_image, size, cv2.BORDER_REFLECT if rng.random() < 0.5 else cv2.BORDER_CONSTANT
+    )
     if scale < 1.4 and (coarse or rng.random() < 0.1):
         image = coarsen(image, rng.uniform(1.4, 2.6) if coarse else rng.uniform(1, 1.6), rng)
     outline = move_shapes(crop_from_image, example.outline)
@@ -86,8 +88,14 @@ def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> 
 def locating_crop(example: Example, rng: Generator) -> Crop:
     """An upright box round the building, as a user drags one, with nothing beyond it."""
     bounds, picture = np.reshape(example.outline.bounds, (2, 2)), example.image.shape[1::-1]
-    room = rng.uniform(0.02, 0.3) * rng.lognormal(0, 0.3, (2, 2)) if example.detail is Detail.OUTLINE or rng.random() < 0.2 else 9
-    (left, top), (right, bottom) = (bounds + np.ptp(bounds, axis=0) * room * [[-1], [1]]).clip(0, picture).round().astype(int)
+    room = (
+        rng.uniform(0.02, 0.3) * rng.lognormal(0, 0.3, (2, 2))
+        if example.detail is Detail.OUTLINE or rng.random() < 0.2
+        else 9
+    )
+    (left, top), (right, bottom) = (
+        (bounds + np.ptp(bounds, axis=0) * room * [[-1], [1]]).clip(0, picture).round().astype(int)
+    )
     box = shapely.box(left, top, right, bottom)
     angle = example.angle + 90 * rng.integers(4) + rng.normal(0, 25 if rng.random() < 0.1 else 2)
     crop_from_image = _flip(LOCATING_SIZE, rng) @ locating_frame(box, angle)

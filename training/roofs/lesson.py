@@ -43,7 +43,9 @@ class RoofLesson:
         self.chances_to_lead = leads / leads.sum()
 
     def _draw(self, chances: np.ndarray, count: int, rng: Generator) -> list[Example]:
-        drawn = rng.choice(len(chances), min(count, np.count_nonzero(chances)), replace=False, p=chances / chances.sum())
+        drawn = rng.choice(
+            len(chances), min(count, np.count_nonzero(chances)), replace=False, p=chances / chances.sum()
+        )
         return [self.examples[index] for index in drawn]
 
     def losses(self, network: CornerFormer, device: Device, rng: Generator) -> dict[str, Tensor]:

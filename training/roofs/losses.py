@@ -24,7 +24,9 @@ def _look(network: CornerFormer, crops: Sequence[Crop], device: Device) -> Featu
     return network.look(*(device.tensor(np.array(part)) for part in inputs))
 
 
-def _dense_errors(network: CornerFormer, features: Features, crops: Sequence[Crop], device: Device) -> dict[str, Tensor]:
+def _dense_errors(
+    network: CornerFormer, features: Features, crops: Sequence[Crop], device: Device
+) -> dict[str, Tensor]:
     targets = device.tensor(np.stack([dense_targets(crop, network.config.stride) for crop in crops]))
     maps, known = targets[:, :-1], targets[:, -1:]
     errors = F.binary_cross_entropy_with_logits(features.maps, maps, reduction="none")
@@ -62,7 +64,9 @@ def reading_losses(network: CornerFormer, crops: Sequence[Crop], device: Device)
     with torch.autocast(device.name, enabled=False):
         corners, matches = _training_corners(network.corners(features), crops)
     edges = network.connect(features, corners)
-    candidates = zip(matches, edges.candidates.pairs.cpu().numpy(), edges.candidates.ends.cpu().numpy(), crops, strict=True)
+    candidates = zip(
+        matches, edges.candidates.pairs.cpu().numpy(), edges.candidates.ends.cpu().numpy(), crops, strict=True
+    )
     true, known = device.tensor(np.array([edge_targets(*candidate) for candidate in candidates], np.float32)).unbind(1)
     weight = known * edges.candidates.real * (1 + 0.5 * true)
     weight = weight / weight.sum().clamp(min=1)

@@ -31,7 +31,9 @@ def direction_maps(graph: Graph, shape: tuple[int, int], stride: int) -> Array:
     profile = np.exp(-0.5 * ((cells + 0.5 - centre[:, :, None]) * stride / SIGMA_PX) ** 2).astype(np.float32)
     x, y = cells[:, 0].clip(-1, shape[1]) + 1, cells[:, 1].clip(-1, shape[0]) + 1
     maps = np.zeros((4, shape[0] + 2, shape[1] + 2), np.float32)
-    np.maximum.at(maps, (channel[:, None, None], y[:, :, None], x[:, None]), profile[:, 1, :, None] * profile[:, 0, None])
+    np.maximum.at(
+        maps, (channel[:, None, None], y[:, :, None], x[:, None]), profile[:, 1, :, None] * profile[:, 0, None]
+    )
     return maps[:, 1:-1, 1:-1]
 
 

@@ -67,7 +67,9 @@ def propose_edges(corners: Corners, maps: Tensor, size: Tensor, config: Config) 
     heading = (sample(chances[:, DIRECTIONS], ends / size).permute(0, 2, 3, 1) * leaving.clamp(min=0) ** 2).sum(-1)
     prior, order = (prior + 0.25 * (heading + 0.03).log().sum(-1) - 2 * skipped[..., 0]).topk(keep)
 
-    pairs, ends, unit, length, skipped, heading = (take(v, order) for v in (pairs, ends, unit, length, skipped, heading))
+    pairs, ends, unit, length, skipped, heading = (
+        take(v, order) for v in (pairs, ends, unit, length, skipped, heading)
+    )
     profile = sample(chances[:, LINE.start : ROOF.stop], along(ends, STEPS) / size).permute(0, 2, 1, 3)
     x, y = unit.split(1, -1)
     evidence = [

@@ -1,0 +1,21 @@
+"""`mansard doctor`, and the worker that the QGIS plugin starts."""
+
+from typer import Exit
+
+from .options import Device, DeviceName, Model
+
+
+def doctor(model: Model = None, device: Device = DeviceName.AUTO) -> None:
+    """Check the installation. Exits with 1 if something is at fault."""
+    from ..engine.doctor import diagnose
+
+    for passed, name, finding in diagnose(model, device.value):
+        print(f"{name}: {'' if passed else 'FAULT: '}{finding}", flush=True)
+        if not passed:
+            raise Exit(1)
+
+
+def worker() -> None:
+    from ..engine.worker.serving import serve
+
+    serve()

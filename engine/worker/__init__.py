@@ -1,0 +1,1 @@
+"""Serves the QGIS plugin: JSON lines over standard input and output."""

@@ -1,0 +1,135 @@
+"""What the plugin can ask of the engine. Geometries travel as hex WKB in the raster's CRS."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import shapely
+from rasterio.errors import RasterioError
+
+from ..imagery.mosaic import open_mosaic
+from ..layers.roof_tables import RoofTables
+from ..layers.schema import Table
+from ..outputs import drafting
+from ..roofs.detail import Detail
+from ..roofs.job import RoofJob, create_layers, vectorize_roofs
+from ..roofs.picking import pick_roof
+from ..roofs.progress import Progress
+from ..roofs.tools import load_tools
+
+Emit = Callable[..., None]
+PROGRESS_SECONDS = 0.1
+BUILDINGS_PER_MESSAGE = 40
+"""Few enough for QGIS to write between two repaints."""
+
+
+def _values(column: Any) -> list[Any]:
+    if column.dtype.kind == "M":
+        return [None if text == "NaT" else text for text in np.datetime_as_string(column).tolist()]
+    return [None if value != value or isinstance(value, bytes) else value for value in column.tolist()]
+
+
+def _packed(tables: dict[str, Table]) -> dict[str, Any]:
+    return {
+        layer: {
+            "geometry": shapely.to_wkb(table.geometry, hex=True).tolist(),
+            "columns": {name: _values(column) for name, column in table.columns.items()},
+        }
+        for layer, table in tables.items()
+        if len(table.geometry)
+    }
+
+
+def _reporter(emit: Emit) -> Callable[[Progress], None]:
+    last = 0.0
+
+    def report(progress: Progress) -> None:
+        nonlocal last
+        if time.monotonic() - last > PROGRESS_SECONDS:
+            emit(
+                "progress",
+                share=progress.share_done,
+                text=f"{progress.buildings:,} buildings" if last else progress.plan(),
+            )
+            last = time.monotonic()
+
+    return report
+
+
+def warm_up(emit: Emit, model: str | None, device: str) -> float:
+    """Loads the networks, and returns the seconds that a square kilometre of suburb takes."""
+    tools = load_tools(model, device)
+    tools.reader.locate(np.zeros((64, 64, 3), np.uint8), Detail.MAIN)
+    return tools.seconds_for(1, None)
+
+
+def can_open(emit: Emit, raster: str) -> bool:
+    try:
+        with rasterio.open(raster) as dataset:
+            return bool(dataset.crs)
+    except RasterioError:
+        return False
+
+
+def write_roofs(emit: Emit, raster: str, area: str | None, **options: Any) -> str:
+    return vectorize_roofs(raster, area=shapely.from_wkb(area), report=_reporter(emit), **options).outcome()
+
+
+def stream_roofs(
+    emit: Emit,
+    raster: str,
+    bands: list[int] | None,
+    area: str | None,
+    output: str,
+    detail: str,
+    model: str | None,
+    device: str,
+    footprints: str | None = None,
+) -> str:
+    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write."""
+    with open_mosaic([raster], bands) as mosaic:
+        job = RoofJob(mosaic, load_tools(model, device), shapely.from_wkb(area), footprints, Detail(detail))
+        report = _reporter(emit)
+        report(job.progress)
+        with drafting(Path(output), overwrite=False) as draft:
+            create_layers(draft, job.tables)
+        emit("features", layers={})
+        for tables in job.run(BUILDINGS_PER_MESSAGE):
+            if tables:
+                emit("features", layers=_packed(tables))
+            report(job.progress)
+    return job.progress.outcome()
+
+
+def pick(
+    emit: Emit,
+    raster: str,
+    bands: list[int] | None,
+    area: str,
+    placed: list[str],
+    output: str | None,
+    detail: str,
+    model: str | None,
+    device: str,
+) -> dict[str, Any]:
+    """The features of the roof at `area`, a point or a box. With `output`, also makes empty layers for them."""
+    with open_mosaic([raster], bands) as mosaic:
+        outlines = list(shapely.make_valid(shapely.from_wkb(placed)))
+        roof = pick_roof(mosaic, load_tools(model, device), shapely.from_wkb(area), outlines, Detail(detail))
+        tables = RoofTables(mosaic, {})
+        if output:
+            with drafting(Path(output), overwrite=False) as draft:
+                create_layers(draft, tables)
+        return _packed(tables([roof], None))
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "warm_up": warm_up,
+    "can_open": can_open,
+    "write_roofs": write_roofs,
+    "stream_roofs": stream_roofs,
+    "pick": pick,
+}

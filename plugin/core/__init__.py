@@ -1,0 +1,1 @@
+"""Talks to the engine and keeps its results. No widgets."""

@@ -1,0 +1,57 @@
+"""Small things that QGIS's geometry classes make long."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsDistanceArea,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsWkbTypes,
+)
+
+from ..common import PluginError
+
+Crs = QgsCoordinateReferenceSystem
+POLYGONS, LINES = QgsWkbTypes.GeometryType.PolygonGeometry, QgsWkbTypes.GeometryType.LineGeometry
+
+
+def to_hex(geometry: QgsGeometry) -> str:
+    return bytes(geometry.asWkb()).hex()
+
+
+def from_hex(packed: str) -> QgsGeometry:
+    geometry = QgsGeometry()
+    geometry.fromWkb(bytes.fromhex(packed))
+    return geometry
+
+
+def reprojected(geometry: QgsGeometry, source: Crs, target: Crs) -> QgsGeometry:
+    moved = QgsGeometry(geometry)
+    try:
+        moved.transform(QgsCoordinateTransform(source, target, QgsProject.instance().transformContext()))
+    except QgsCsException as error:
+        raise PluginError(f"The area cannot be expressed in {target.description()}. Zoom in to the imagery.") from error
+    return moved
+
+
+def ruler(crs: Crs) -> QgsDistanceArea:
+    """Measures true metres, whatever the project's own ellipsoid setting."""
+    measure = QgsDistanceArea()
+    measure.setSourceCrs(crs, QgsProject.instance().transformContext())
+    measure.setEllipsoid(crs.ellipsoidAcronym() or "WGS84")
+    return measure
+
+
+def metres_per_unit(crs: Crs, at: QgsPointXY) -> tuple[float, float]:
+    """Along the map's x and y."""
+    measure, step = ruler(crs), 1e-5 if crs.isGeographic() else 1.0
+    east, north = QgsPointXY(at.x() + step, at.y()), QgsPointXY(at.x(), at.y() + step)
+    return measure.measureLine(at, east) / step, measure.measureLine(at, north) / step
+
+
+def polygons_in(geometry: QgsGeometry) -> list[QgsGeometry]:
+    return [part for part in geometry.asGeometryCollection() if part.type() == POLYGONS and not part.isEmpty()]

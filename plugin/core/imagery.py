@@ -1,0 +1,133 @@
+"""Gives the engine a file for any raster layer: the layer's own, or a copy read through QGIS's provider."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+
+from osgeo import gdal
+from qgis.core import Qgis, QgsGeometry, QgsMultiBandColorRenderer, QgsRasterBlockFeedback, QgsRasterLayer, QgsRectangle
+from qgis.PyQt.QtCore import QTimer
+
+from ..common import CancelledError, PluginError
+from .client import Engine
+from .geometry import metres_per_unit
+
+WEB_METRES = 0.3
+MARGIN_M = 40
+"""Read beyond the area, so that the buildings on its border are whole."""
+PIECE_PX, MOST_PIXELS = 512, 1_000_000_000
+
+
+class Imagery:
+    """What a background task needs of a raster layer, taken on the main thread. It outlives the layer."""
+
+    def __init__(self, layer: QgsRasterLayer, web_metres: float = WEB_METRES) -> None:
+        if not layer.isValid():
+            raise PluginError(f"The layer {layer.name()} cannot be read. Has its file moved?")
+        if not layer.crs().isValid():
+            raise PluginError(f"The layer {layer.name()} has no CRS. Set one in its properties.")
+        self.name, self.crs, self.extent = layer.name(), layer.crs(), layer.extent()
+        self._provider, self._web_metres = layer.dataProvider().clone(), web_metres
+        on_disk = layer.providerType() == "gdal" and os.path.isfile(layer.source())
+        self._file = os.path.abspath(layer.source()) if on_disk and layer.crs() == self._provider.crs() else None
+        self._is_picture = self._provider.dataType(1) in (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
+        shown = layer.renderer()
+        bands = (
+            [shown.redBand(), shown.greenBand(), shown.blueBand()]
+            if isinstance(shown, QgsMultiBandColorRenderer)
+            else []
+        )
+        self.bands = bands if bands and min(bands) > 0 and bands != [1, 2, 3] else None
+        """The bands that the user chose to show. QGIS's default is no choice, and leaves it to the engine."""
+
+    def file(
+        self,
+        engine: Engine,
+        area: QgsGeometry,
+        folder: Path,
+        report: Callable[[float, str], None],
+        is_cancelled: Callable[[], bool],
+    ) -> str:
+        if self._file and engine.request("can_open", {"raster": self._file}, is_cancelled):
+            return str(self._file)
+        self._copy(area, folder / "imagery.tif", report, is_cancelled)
+        return str(folder / "imagery.tif")
+
+    def _pixel_size(self, metres: tuple[float, float]) -> tuple[float, float]:
+        """In map units: a file's own, or the zoom level nearest to the resolution that is asked of a web layer."""
+        if not self._is_picture and self._provider.xSize():
+            return self.extent.width() / self._provider.xSize(), self.extent.height() / self._provider.ySize()
+        wanted = self._web_metres / metres[0], self._web_metres / metres[1]
+        level = min(self._provider.nativeResolutions(), key=lambda size: abs(math.log(size / wanted[1])), default=None)
+        return (level, level) if level else wanted
+
+    def _copy(
+        self, area: QgsGeometry, path: Path, report: Callable[[float, str], None], is_cancelled: Callable[[], bool]
+    ) -> None:
+        metres = metres_per_unit(self.crs, area.boundingBox().center())
+        area = area.buffer(MARGIN_M / min(metres), 2)
+        box, (dx, dy) = area.boundingBox().intersect(self.extent), self._pixel_size(metres)
+        left = self.extent.xMinimum() + (box.xMinimum() - self.extent.xMinimum()) // dx * dx
+        top = self.extent.yMaximum() - (self.extent.yMaximum() - box.yMaximum()) // dy * dy
+        width, height = math.ceil((box.xMaximum() - left) / dx), math.ceil((top - box.yMinimum()) / dy)
+        if width * height > MOST_PIXELS:
+            raise PluginError(
+                f"That is {width * height / 1e9:,.1f} billion pixels of {self.name}, and a run fetches at most one billion. Choose a smaller area."
+            )
+        copy = self._create(path, width, height)
+        copy.SetGeoTransform([left, dx, 0, top, 0, -dy])
+        feedback, watch = QgsRasterBlockFeedback(), QTimer()
+        watch.timeout.connect(lambda: is_cancelled() and feedback.cancel())
+        watch.start(100)
+        pieces, delivered = list(product(range(0, height, PIECE_PX), range(0, width, PIECE_PX))), False
+        for done, (y, x) in enumerate(pieces):
+            size = min(PIECE_PX, width - x), min(PIECE_PX, height - y)
+            piece = QgsRectangle(left + x * dx, top - (y + size[1]) * dy, left + (x + size[0]) * dx, top - y * dy)
+            if area.intersects(piece):
+                report(done / len(pieces), f"Reading {self.name}…")
+                delivered |= self._write(copy, piece, (x, y, *size), feedback)
+            if is_cancelled():
+                raise CancelledError
+        copy.FlushCache()
+        if not delivered:
+            raise PluginError(
+                f"{self.name} gave no imagery for this area. Check that it shows when you zoom in there.",
+                "\n".join(feedback.errors()),
+            )
+
+    def _create(self, path: Path, width: int, height: int) -> gdal.Dataset:
+        provider, options = self._provider, ["TILED=YES", "SPARSE_OK=YES", "BIGTIFF=IF_SAFER"]
+        if self._is_picture:
+            bands, kind, options = 4, gdal.GDT_Byte, [*options, "PHOTOMETRIC=RGB", "ALPHA=YES"]
+        else:
+            bands, kind = provider.bandCount(), int(provider.dataType(1))
+        copy = gdal.GetDriverByName("GTiff").Create(str(path), width, height, bands, kind, options)
+        copy.SetProjection(self.crs.toWkt())
+        if not self._is_picture:
+            for band in range(1, bands + 1):
+                copy.GetRasterBand(band).SetColorInterpretation(int(provider.colorInterpretation(band)))
+                if provider.sourceHasNoDataValue(band):
+                    copy.GetRasterBand(band).SetNoDataValue(provider.sourceNoDataValue(band))
+        return copy
+
+    def _write(
+        self, copy: gdal.Dataset, piece: QgsRectangle, window: tuple[int, ...], feedback: QgsRasterBlockFeedback
+    ) -> bool:
+        """Whether the piece had imagery. One of a single colour is a server's blank, and stays a gap."""
+        if self._is_picture:
+            bgra = bytes(self._provider.block(1, piece, *window[2:], feedback).data())
+            if bgra == bgra[:4] * (len(bgra) // 4):
+                return False
+            copy.WriteRaster(
+                *window, bgra, band_list=[3, 2, 1, 4], buf_pixel_space=4, buf_line_space=4 * window[2], buf_band_space=1
+            )
+            return True
+        for band in range(1, copy.RasterCount + 1):
+            copy.GetRasterBand(band).WriteRaster(
+                *window, bytes(self._provider.block(band, piece, *window[2:], feedback).data())
+            )
+        return True

@@ -1,0 +1,100 @@
+"""A roofs job as the dock and Processing both put it to the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateTransformContext,
+    QgsFeatureRequest,
+    QgsFeatureSink,
+    QgsFields,
+    QgsGeometry,
+    QgsVectorFileWriter,
+    QgsWkbTypes,
+)
+
+from ..common import CancelledError, PluginError, setting
+from .client import Engine, Message
+from .geometry import Crs, polygons_in, reprojected, to_hex
+from .imagery import Imagery
+
+DETAILS = {"outline": "Outline only", "main": "Main faces", "fine": "Fine: dormers and terraces"}
+
+
+@dataclass
+class Footprints:
+    source: Any
+    """Anything with `getFeatures` that is safe to read in the background."""
+    fields: QgsFields
+
+
+@dataclass
+class RoofRequest:
+    imagery: Imagery
+    area: QgsGeometry
+    """In the imagery's CRS."""
+    detail: str
+    model: str
+    footprints: Footprints | None = None
+
+    def _footprint_file(self, footprints: Footprints, folder: Path, is_cancelled: Callable[[], bool]) -> str:
+        """Copies the footprints in the area, so that memory layers, databases and filters all work."""
+        path, context, crs = str(folder / "footprints.gpkg"), QgsCoordinateTransformContext(), self.imagery.crs
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        # A field named fid or geom is then an attribute like any other.
+        options.layerOptions = ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
+        writer = QgsVectorFileWriter.create(path, footprints.fields, QgsWkbTypes.Type.Unknown, crs, context, options)
+        wanted = QgsFeatureRequest().setDestinationCrs(crs, context).setFilterRect(self.area.boundingBox())
+        count = 0
+        for count, feature in enumerate(footprints.source.getFeatures(wanted), 1):  # noqa: B007
+            if is_cancelled():
+                raise CancelledError
+            if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+                raise PluginError(f"The footprints cannot be copied: {writer.errorMessage()}")
+        if not count:
+            raise PluginError("The footprint layer has no feature in the area.")
+        return path
+
+    def send(
+        self,
+        engine: Engine,
+        operation: str,
+        report: Callable[[float, str], None],
+        is_cancelled: Callable[[], bool],
+        on_features: Callable[[dict[str, Any]], None] = lambda layers: None,
+        **arguments: Any,
+    ) -> Any:
+        def on_message(message: Message) -> None:
+            if message["type"] == "progress":
+                report(message["share"], message["text"])
+            else:
+                on_features(message["layers"])
+
+        with TemporaryDirectory(prefix="mansard-") as name:
+            if self.footprints:
+                arguments["footprints"] = self._footprint_file(self.footprints, Path(name), is_cancelled)
+            arguments.update(
+                raster=self.imagery.file(engine, self.area, Path(name), report, is_cancelled),
+                bands=self.imagery.bands,
+                area=to_hex(self.area),
+                detail=self.detail,
+                model=self.model or None,
+                device=setting("device", "auto"),
+            )
+            return engine.request(operation, arguments, is_cancelled, on_message)
+
+
+def area_on(imagery_extent: Any, imagery_crs: Crs, area: QgsGeometry | None, crs: Crs) -> QgsGeometry:
+    """The part of an area that the imagery spans, in the imagery's CRS. No area means all of it."""
+    whole = QgsGeometry.fromRect(imagery_extent)
+    if area is None:
+        return whole
+    parts = polygons_in(reprojected(area.densifyByCount(4), crs, imagery_crs).makeValid().intersection(whole))
+    if not parts:
+        raise PluginError("The area is outside the imagery.")
+    return QgsGeometry.collectGeometry(parts)

@@ -1,0 +1,122 @@
+"""Reads and writes a roofs GeoPackage from QGIS. Every change goes straight to the file, and can be undone."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsRectangle, QgsVectorLayer
+
+from ..common import PluginError
+from .geometry import from_hex
+from .layers import PARTS, TOP_TO_BOTTOM, open_layer, set_threshold, shown_layers, threshold_of
+
+Building = dict[str, list[QgsFeature]]
+"""One building's features in each of `PARTS`. Empty where there is no building."""
+NOT_REJECTED = "coalesce(attribute($currentfeature, 'review'), '') <> 'rejected'"
+
+
+class Store:
+    """Works on layers of its own, which the confidence filter does not touch."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.layers = {role: open_layer(path, role) for role in TOP_TO_BOTTOM}
+        self.crs = self.layers["buildings"].crs()
+        self.done: list[tuple[Building, Building]] = []
+        self.undone: list[tuple[Building, Building]] = []
+
+    def feature(self, role: str, geometry: QgsGeometry, **values: Any) -> QgsFeature:
+        feature = QgsFeature(self.layers[role].fields())
+        feature.setGeometry(geometry)
+        for name, value in values.items():
+            feature[name] = value
+        return feature
+
+    def unpack(self, layers: dict[str, Any]) -> Building:
+        """Features as the engine sends them."""
+        return {
+            role: [
+                self.feature(role, from_hex(geometry), **dict(zip(table["columns"], values)))
+                for geometry, *values in zip(table["geometry"], *table["columns"].values())
+            ]
+            for role, table in layers.items()
+        }
+
+    def add(self, features: Building) -> None:
+        for role, some in features.items():
+            provider = self.layers[role].dataProvider()
+            if some and not provider.addFeatures(some)[0]:
+                raise PluginError(
+                    f"{self.path.name} cannot be written. Is it read-only, or the disk full?",
+                    "\n".join(provider.errors()),
+                )
+
+    def refresh(self) -> None:
+        for layer in shown_layers(self.path):
+            if not layer.isEditable():
+                layer.reload()
+            layer.updateExtents()
+            layer.triggerRepaint()
+
+    def outlines(self, box: QgsRectangle) -> list[QgsFeature]:
+        """The buildings in a box that are not rejected."""
+        return list(self.layers["buildings"].getFeatures(QgsFeatureRequest(box).setFilterExpression(NOT_REJECTED)))
+
+    def building(self, number: int) -> Building:
+        request = QgsFeatureRequest().setFilterExpression(f"building_id = {int(number)}")
+        outlines = list(self.layers["buildings"].getFeatures(request))
+        if not outlines:
+            return {}
+        box = outlines[0].geometry().boundingBox()
+        request.setFilterRect(box.buffered(box.width()))
+        return {"buildings": outlines, **{role: list(self.layers[role].getFeatures(request)) for role in PARTS[1:]}}
+
+    def next_number(self) -> int:
+        request = QgsFeatureRequest().addOrderBy("building_id", False, False).setLimit(1)
+        return int(next((last["building_id"] for last in self.layers["buildings"].getFeatures(request)), 0)) + 1
+
+    def allow_verdicts(self) -> None:
+        """Adds the `review` field, if the file has none yet."""
+        buildings = self.layers["buildings"]
+        if buildings.fields().lookupField("review") < 0:
+            # Declared in a URI, since Qt 5 and Qt 6 name a field's type differently.
+            if not buildings.dataProvider().addAttributes(
+                QgsVectorLayer("None?field=review:string(0)", "", "memory").fields().toList()
+            ):
+                raise PluginError(f"{self.path.name} cannot be written. Is it read-only?")
+            for layer in [buildings, *shown_layers(self.path)]:
+                layer.reload()
+                layer.updateFields()
+            set_threshold(self.path, threshold_of(self.path))
+
+    def _swap(self, old: Building, new: Building) -> None:
+        if any(layer.isEditable() for layer in shown_layers(self.path)):
+            raise PluginError(
+                "Leave QGIS's own edit mode on the roof layers first, so that the two do not undo each other's work."
+            )
+        stale = self.building(old["buildings"][0]["building_id"]) if old else {}
+        # The new features go in before the old ones go, so that a fault in between loses nothing.
+        self.add({role: [self.copy(role, feature) for feature in features] for role, features in new.items()})
+        for role, features in stale.items():
+            self.layers[role].dataProvider().deleteFeatures([feature.id() for feature in features])
+        self.refresh()
+
+    def copy(self, role: str, feature: QgsFeature, **changes: Any) -> QgsFeature:
+        names = (set(feature.fields().names()) & set(self.layers[role].fields().names())) - {"fid"}
+        return self.feature(role, feature.geometry(), **{**{name: feature[name] for name in names}, **changes})
+
+    def change(self, old: Building, new: Building) -> None:
+        self._swap(old, new)
+        self.done.append((old, new))
+        self.undone.clear()
+
+    def undo(self) -> None:
+        if self.done:
+            self._swap(*reversed(self.done[-1]))
+            self.undone.append(self.done.pop())
+
+    def redo(self) -> None:
+        if self.undone:
+            self._swap(*self.undone[-1])
+            self.done.append(self.undone.pop())

@@ -1,0 +1,28 @@
+"""Lists Mansard's algorithms in the Processing toolbox."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..common import ICON
+from ..core.client import Engine
+from .roofs import RoofsAlgorithm
+
+
+class Provider(QgsProcessingProvider):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine = engine
+
+    def id(self) -> str:
+        return "mansard"
+
+    def name(self) -> str:
+        return "Mansard"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def loadAlgorithms(self) -> None:
+        self.addAlgorithm(RoofsAlgorithm(self._engine))

@@ -1,0 +1,1 @@
+"""Finds, installs and checks the engine's environment."""

@@ -1,0 +1,120 @@
+"""Builds the engine's environment, from an index or from an offline bundle."""
+
+from __future__ import annotations
+
+import json
+import platform
+import shutil
+import sys
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..common import CancelledError, PluginError, home
+from . import environment
+from .network import installer_variables, own_index
+from .processes import clean_environment, run
+from .uv import NAME, get_uv
+
+PYTHONS = ">=3.11,<3.14"
+SMALL, LARGE = "0.4 GB to download and 1.5 GB on disk", "3 GB to download and 6 GB on disk"
+
+
+def expected_size() -> str:
+    if shutil.which("nvidia-smi", path=clean_environment()["PATH"]):
+        return f"About {LARGE}, with PyTorch for your NVIDIA GPU."
+    if sys.platform == "linux":
+        return f"About {SMALL}; or {LARGE} if PyTorch's CPU build cannot be had."
+    return f"About {SMALL}."
+
+
+class Installer:
+    """`report` takes the share done and a line of text. The same steps install, update and repair."""
+
+    def __init__(self, report: Callable[[float, str], None], is_cancelled: Callable[[], bool]) -> None:
+        self._report, self._is_cancelled, self._share = report, is_cancelled, 0.0
+        self._folder, self._cache = environment.folder(), home() / "downloads"
+        self._python = environment.python_in(self._folder)
+        self._variables = {
+            **installer_variables(),
+            "UV_CACHE_DIR": str(self._cache),
+            "UV_PYTHON_INSTALL_DIR": str(home() / "python"),
+        }
+
+    def _step(self, share: float, text: str) -> None:
+        self._share = share
+        self._report(share, text)
+
+    def _run(self, *command: Any) -> None:
+        def on_line(line: str) -> None:
+            # uv does not say how much is left, so each large download that ends takes a share of the rest.
+            self._step(self._share + max(0.85 - self._share, 0) * 0.08 * ("Downloaded" in line), line)
+
+        run(command, on_line, self._is_cancelled, self._variables)
+
+    def _new_environment(self, uv: Path, *options: Any) -> None:
+        self._step(max(self._share, 0.08), "Making an environment…")
+        environment.stamp().unlink(missing_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._run(uv, "venv", "--no-project", *options, self._folder)
+
+    def _finish(self) -> None:
+        self._step(0.9, "Testing the engine…")
+        self._run(*environment.command(self._python, "doctor"))
+        environment.stamp().write_text(environment.pins_digest())
+        shutil.rmtree(self._cache, ignore_errors=True)
+
+    def from_index(self) -> None:
+        self._step(0, "Getting the installer…")
+        uv = get_uv(self._is_cancelled)
+        self._new_environment(uv, "--python", PYTHONS)
+        # As URLs, since uv splits the path of a constraints file at spaces.
+        install = [uv, "pip", "install", "--python", self._python, "--only-binary", ":all:"]
+        install += ["-r", environment.REQUIREMENTS, "-c", environment.PINS.as_uri()]
+        self._step(0.12, "Installing PyTorch and the other libraries…")
+        if not own_index():
+            try:
+                self._run(*install, "--torch-backend", "auto", "--dry-run", "--quiet")
+                install += ["--torch-backend", "auto"]
+            except PluginError:
+                self._step(
+                    0.14,
+                    "PyTorch's own index has no build for this computer or cannot be reached; using the default build.",
+                )
+        self._run(*install)
+        self._finish()
+
+    def _unpack(self, bundle: Path, target: Path) -> str:
+        """Returns the version of the Python that the bundle's libraries are for."""
+        try:
+            with zipfile.ZipFile(bundle) as zipped:
+                about = json.loads(zipped.read("bundle.json"))
+                if about["platform"] != [sys.platform, platform.machine()]:
+                    raise PluginError(
+                        f"This bundle is for {' '.join(about['platform'])}. Make one on a computer like this one."
+                    )
+                if about["pins"] != environment.pins_digest():
+                    raise PluginError("This bundle is for another version of Mansard. Make a new one.")
+                shutil.rmtree(target, ignore_errors=True)
+                for index, member in enumerate(members := zipped.infolist()):
+                    if self._is_cancelled():
+                        raise CancelledError
+                    path = Path(zipped.extract(member, target))
+                    path.chmod(0o755 if member.is_dir() or member.external_attr >> 16 & 0o100 else 0o644)
+                    if index % 2000 == 0:
+                        self._step(0.8 * index / len(members), f"Unpacking file {index + 1:,} of {len(members):,}…")
+        except (zipfile.BadZipFile, KeyError, ValueError) as error:
+            raise PluginError(f"{bundle.name} is not an engine bundle, or is damaged.", repr(error)) from error
+        return str(about["python"])
+
+    def from_bundle(self, bundle: Path) -> None:
+        unpacked = home() / "bundle"
+        version = self._unpack(bundle, unpacked)
+        inside = unpacked / "python" / ("python.exe" if sys.platform == "win32" else f"bin/python{version}")
+        self._new_environment(unpacked / NAME, "--offline", "--python", inside if inside.exists() else version)
+        packages = next(self._folder.glob("**/site-packages"))
+        for package in (unpacked / "packages").iterdir():
+            if not (packages / package.name).exists():
+                package.rename(packages / package.name)
+        self._finish()

@@ -1,0 +1,75 @@
+"""Chooses where to work: the view, a drawn polygon, selected features or the whole layer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsGeometry, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QWidget
+
+from ..common import PluginError
+from ..core.geometry import POLYGONS, Crs
+from ..core.request import area_on
+from ..tools.base import Highlight
+from ..tools.polygon import PolygonTool
+from .widgets import button, remembered_choice, row
+
+WAYS = {"view": "Current view", "drawn": "Drawn polygon", "selection": "Selected polygons", "layer": "Whole layer"}
+
+
+class AreaPicker(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self, iface: Any) -> None:
+        super().__init__()
+        self._iface, self._canvas = iface, iface.mapCanvas()
+        self._drawn: tuple[QgsGeometry, Crs] | None = None
+        self.tool, self.outline = PolygonTool(self._canvas), Highlight(self._canvas, fill=0)
+        self.tool.drawn.connect(self._keep)
+        self.way = remembered_choice("area", WAYS, "view")
+        self.way.currentIndexChanged.connect(self._follow_way)
+        self.draw = button(
+            "Draw", lambda: self._canvas.setMapTool(self.tool), tip="Click the corners, and right-click to finish"
+        )
+        self.setLayout(row(self.way, self.draw))
+        self.layout().setContentsMargins(0, 0, 0, 0)
+        self.layout().setStretch(0, 1)
+        self.draw.setVisible(self.way.currentData() == "drawn")
+        for signal in self._canvas.extentsChanged, self._canvas.selectionChanged, iface.currentLayerChanged:
+            signal.connect(self.changed)
+
+    def _follow_way(self) -> None:
+        drawing = self.way.currentData() == "drawn"
+        self.draw.setVisible(drawing)
+        self.outline.hide()
+        self._drawn = None
+        (self._canvas.setMapTool if drawing else self._canvas.unsetMapTool)(self.tool)
+        self.changed.emit()
+
+    def _keep(self, polygon: QgsGeometry) -> None:
+        self._drawn = QgsGeometry(polygon), self.tool.map_crs()
+        self.outline.show(*self._drawn)
+        self._canvas.unsetMapTool(self.tool)
+        self.changed.emit()
+
+    def _chosen(self) -> tuple[QgsGeometry | None, Crs]:
+        way, layer = self.way.currentData(), self._iface.activeLayer()
+        if way == "drawn":
+            if not self._drawn:
+                raise PluginError("Draw the area on the map: click its corners, and right-click to finish.")
+            return self._drawn
+        if way == "selection":
+            if not (
+                isinstance(layer, QgsVectorLayer) and layer.geometryType() == POLYGONS and layer.selectedFeatureCount()
+            ):
+                raise PluginError("Select polygons in the active layer.")
+            return QgsGeometry.unaryUnion(
+                [each.geometry().makeValid() for each in layer.selectedFeatures()]
+            ), layer.crs()
+        view = QgsGeometry.fromQPolygonF(self._canvas.mapSettings().visiblePolygon()).convexHull()
+        return view if way == "view" else None, self.tool.map_crs()
+
+    def area(self, imagery: QgsRasterLayer) -> QgsGeometry:
+        """In the imagery's CRS."""
+        return area_on(imagery.extent(), imagery.crs(), *self._chosen())

@@ -1,0 +1,86 @@
+"""The Mansard panel."""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+
+from qgis.core import Qgis, QgsMessageLog
+from qgis.gui import QgsDockWidget, QgsScrollArea
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QFrame, QMessageBox, QTabWidget, QVBoxLayout, QWidget
+
+from ..common import PluginError
+from ..core.workspace import Workspace
+from ..setup.environment import State, state
+from .engine_tab import EngineTab
+from .results_panel import ResultsPanel
+from .run_panel import RunPanel
+from .widgets import button, note
+
+FACADES = "This version does not read windows from street photos."
+TRAIN = (
+    "This version trains from the command line, on data set indexes: see `mansard train --help`. Choose the "
+    "result under Model in the Roofs tab.\n\nYour verdicts and corrections are kept in each GeoPackage."
+)
+
+
+def _page(*widgets: QWidget, stretch: bool = True) -> QgsScrollArea:
+    content, scroll = QWidget(), QgsScrollArea()
+    layout = QVBoxLayout(content)
+    for widget in widgets:
+        layout.addWidget(widget)
+    if stretch:
+        layout.addStretch()
+    scroll.setWidget(content)
+    scroll.setWidgetResizable(True)
+    scroll.setFrameShape(QFrame.Shape.NoFrame)
+    scroll.setVerticalOnly(True)
+    return scroll
+
+
+class Dock(QgsDockWidget):
+    def __init__(self, iface: Any, workspace: Workspace) -> None:
+        super().__init__("Mansard", iface.mainWindow())
+        self.setObjectName("MansardDock")
+        self._iface, self._workspace = iface, workspace
+        self.run = RunPanel(iface, workspace)
+        self.results, self.engine = ResultsPanel(iface, workspace, self.run), EngineTab(workspace)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(_page(self.run, self.results), "Roofs")
+        self.tabs.addTab(_page(note(FACADES)), "Façades")
+        self.tabs.addTab(_page(note(TRAIN)), "Train")
+        self.tabs.addTab(self.engine, "Engine")
+        self.tabs.setCurrentIndex(0 if state() in (State.READY, State.OWN) else 3)
+        self.setWidget(self.tabs)
+        workspace.failed.connect(self._show_error)
+        self.engine.became_ready.connect(self._ready)
+
+    def _ready(self) -> None:
+        self._iface.messageBar().pushSuccess("Mansard", "The engine is ready.")
+        self.tabs.setCurrentIndex(0)
+        self._workspace.warm_up(self.run.model.model())
+
+    def _show_error(self, error: PluginError) -> None:
+        QgsMessageLog.logMessage(f"{error}\n{error.log}".strip(), "Mansard", Qgis.MessageLevel.Warning, False)
+        bar = self._iface.messageBar()
+        message = bar.createMessage("Mansard", html.escape(str(error)))
+        if error.log:
+            message.layout().addWidget(button("Show log", lambda: self._show_log(error)))
+        bar.pushWidget(message, Qgis.MessageLevel.Warning, 0 if error.log else 8)
+
+    def _show_log(self, error: PluginError) -> None:
+        box = QMessageBox(QMessageBox.Icon.Warning, "Mansard", str(error), parent=self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setDetailedText(error.log)
+        box.open()
+
+    def leave_map(self) -> None:
+        """Takes back all that the panel has put on the map canvas."""
+        for tool in self.run.area.tool, *self.results.tools.values():
+            self._iface.mapCanvas().unsetMapTool(tool)
+            tool.deleteLater()
+        self.run.area.outline.hide()
+        self.results.review.frame.hide()
+        for shortcut in self.results.review.shortcuts:
+            shortcut.deleteLater()

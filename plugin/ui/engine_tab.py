@@ -1,0 +1,126 @@
+"""The Engine tab: set-up, repair and diagnosis."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.gui import QgsCollapsibleGroupBox
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+
+from ..common import remember, setting
+from ..core.tasks import Task
+from ..core.workspace import Workspace
+from ..setup import environment
+from ..setup.environment import State
+from ..setup.installer import Installer, expected_size
+from ..setup.processes import run
+from .widgets import TaskBar, button, note, remembered_choice, row
+
+ACTIONS = {
+    State.MISSING: "Set up the engine",
+    State.BROKEN: "Repair the engine",
+    State.OUTDATED: "Update the engine",
+    State.READY: "Reinstall",
+    State.OWN: "Set up Mansard's own engine",
+}
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+
+
+class EngineTab(QWidget):
+    became_ready = pyqtSignal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.busy = False
+        self.status, self.size_note, self.progress, self.log = note(), note(), TaskBar(), QPlainTextEdit()
+        self.log.setReadOnly(True)
+        self.log.setPlaceholderText("The set-up's log and the diagnosis appear here.")
+        self.install = button("", lambda: self._set_up(Installer.from_index))
+        self.diagnose = button(
+            "Diagnose", lambda: self._check(environment.own_python()), tip="The same checks as `mansard doctor`"
+        )
+        index = QLineEdit(setting("index", ""))
+        index.setPlaceholderText("As set for pip or uv")
+        index.textChanged.connect(lambda text: remember("index", text.strip()))
+        self.other_ways = QgsCollapsibleGroupBox("Other ways to set up")
+        self.other_ways.setObjectName("mansardOtherWays")
+        form = QFormLayout(self.other_ways)
+        form.addRow(
+            button(
+                "Install from an offline bundle…", lambda: self._ask("Engine bundle", "Zip (*.zip)", self.use_bundle)
+            )
+        )
+        form.addRow(
+            button("Use this Python…", lambda: self._ask("A Python with Mansard's dependencies", "", self.use_python))
+        )
+        form.addRow("Package index", index)
+        self.other_ways.setCollapsed(True)
+        layout, device = QVBoxLayout(self), QFormLayout()
+        device.addRow("Device", remembered_choice("device", DEVICES, "auto"))
+        layout.addWidget(self.status)
+        layout.addWidget(self.size_note)
+        layout.addLayout(row(self.install, self.diagnose))
+        layout.addWidget(self.progress)
+        layout.addLayout(device)
+        layout.addWidget(self.other_ways)
+        layout.addWidget(self.log, 1)
+        workspace.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        state, idle = environment.state(), not self.busy and not self._workspace.run
+        self.status.setText("Working…" if self.busy else f"{state.value} {environment.own_python()}".strip())
+        self.size_note.setText(
+            f"{expected_size()} It goes into {environment.folder()}, and nothing is installed into QGIS."
+        )
+        self.size_note.setVisible(state not in (State.READY, State.OWN))
+        self.install.setText(ACTIONS[state])
+        self.install.setEnabled(idle and not os.environ.get("MANSARD_PYTHON"))
+        self.other_ways.setEnabled(self.install.isEnabled())
+        self.diagnose.setEnabled(idle and state is not State.MISSING)
+
+    def _ask(self, title: str, kinds: str, use: Callable[[str], None]) -> None:
+        # A virtual environment's Python is a link, and following it would leave the environment.
+        path, _ = QFileDialog.getOpenFileName(self, title, "", kinds, options=QFileDialog.Option.DontResolveSymlinks)
+        if path:
+            use(path)
+
+    def use_bundle(self, path: str) -> None:
+        self._set_up(lambda installer: installer.from_bundle(Path(path)))
+
+    def use_python(self, path: str) -> None:
+        self._check(path, then_use=path)
+
+    def _set_up(self, how: Callable[[Installer], None]) -> None:
+        self._workspace.engine.stop()
+        self._start("Setting up Mansard's engine", lambda task: how(Installer(task.report, task.isCanceled)), "")
+
+    def _check(self, python: str, then_use: str | None = None) -> None:
+        interpreter = Path(python or environment.python_in(environment.folder()))
+        doctor = environment.command(interpreter, "doctor", "--device", setting("device", "auto"))
+        self._start("Checking Mansard's engine", lambda task: run(doctor, task.said.emit, task.isCanceled), then_use)
+
+    def _start(self, title: str, work: Callable[[Task], Any], then_use: str | None) -> None:
+        """`then_use` is the Python to use from then on if all goes well: empty for Mansard's own."""
+
+        def done(task: Task) -> None:
+            self.busy = False
+            with self._workspace.changing():
+                if task.error:
+                    self.log.appendPlainText(str(task.error))
+                    raise task.error
+                if then_use is not None and not task.cancelled:
+                    remember("python", then_use)
+                    self.became_ready.emit()
+
+        self.busy = True
+        self.log.clear()
+        task = Task(title, work, done)
+        task.said.connect(self.log.appendPlainText)
+        self.progress.follow(task.start())
+        self.refresh()

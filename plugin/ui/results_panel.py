@@ -1,0 +1,128 @@
+"""The lower half of the Roofs tab: filter the results, add to them and correct them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsApplication, QgsGeometry
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction, QComboBox, QFileDialog, QFormLayout, QGroupBox, QLabel, QSlider, QToolButton
+
+from ..core.editing import redraw, sides
+from ..core.geometry import reprojected
+from ..core.layers import set_threshold, threshold_of
+from ..core.store import Store
+from ..core.workspace import Workspace
+from ..tools.base import Tool
+from ..tools.edit import EditTool
+from ..tools.pick import PickTool
+from ..tools.polygon import PolygonTool
+from .review_panel import ReviewPanel
+from .run_panel import RunPanel
+from .widgets import button, note, row
+
+HELP = {
+    "Add": "Click a building, or drag a box round it.",
+    "Edit": "Drag a corner to move it. Click from edge to edge to add a line. Right-click an edge to delete it.",
+    "Draw": "Click the corners of a missed roof, and right-click to finish.",
+}
+
+
+class ResultsPanel(QGroupBox):
+    def __init__(self, iface: Any, workspace: Workspace, run: RunPanel) -> None:
+        super().__init__("Results")
+        self._canvas, self._workspace, self._run = iface.mapCanvas(), workspace, run
+        self.files, self.least, self.least_text, self.help = (
+            QComboBox(),
+            QSlider(Qt.Orientation.Horizontal),
+            QLabel(),
+            note(),
+        )
+        self.files.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.files.activated.connect(lambda: self._open(self.files.currentData()))
+        self.least.setRange(0, 100)
+        self.least.setToolTip("Hide the unreviewed buildings below this confidence")
+        self.least.valueChanged.connect(self._filter)
+        self.tools: dict[str, Tool] = {
+            "Add": PickTool(self._canvas),
+            "Edit": EditTool(self._canvas, workspace),
+            "Draw": PolygonTool(self._canvas),
+        }
+        self.tools["Add"].picked.connect(self._pick)
+        self.tools["Add"].activated.connect(lambda: workspace.warm_up(run.model.model()))
+        self.tools["Draw"].drawn.connect(self._draw)
+        icons = "mActionSelectRectangle", "mActionVertexTool", "mActionCapturePolygon"
+        self.buttons = {name: self._tool_button(name, icon) for name, icon in zip(self.tools, icons)}
+        self.undo = button("", lambda: self._with_store(Store.undo), "mActionUndo", "Undo")
+        self.redo = button("", lambda: self._with_store(Store.redo), "mActionRedo", "Redo")
+        self.review = ReviewPanel(self._canvas, workspace, self.tools["Edit"])
+        form = QFormLayout(self)
+        files = row(self.files, button("", self._browse, "mActionFileOpen", "Open roofs from a GeoPackage"))
+        files.setStretch(0, 1)
+        form.addRow(files)
+        form.addRow("Confidence", row(self.least, self.least_text))
+        form.addRow(row(*self.buttons.values(), self.undo, self.redo))
+        form.addRow(self.help)
+        form.addRow(self.review)
+        self.help.hide()
+        workspace.changed.connect(self._refresh)
+        self._refresh()
+
+    def _tool_button(self, name: str, icon: str) -> QToolButton:
+        tool, widget = self.tools[name], QToolButton()
+        action = QAction(QgsApplication.getThemeIcon(f"/{icon}.svg"), name, widget)
+        action.setCheckable(True)
+        action.setToolTip(HELP[name])
+        action.triggered.connect(lambda on: (self._canvas.setMapTool if on else self._canvas.unsetMapTool)(tool))
+        tool.setAction(action)
+        tool.activated.connect(lambda: (self.help.setText(HELP[name]), self.help.show()))
+        tool.deactivated.connect(self.help.hide)
+        tool.undo_wanted.connect(lambda: self.undo.click())
+        tool.redo_wanted.connect(lambda: self.redo.click())
+        widget.setDefaultAction(action)
+        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        return widget
+
+    def _refresh(self) -> None:
+        store = self._workspace.store
+        self.files.clear()
+        for path in self._workspace.files():
+            self.files.addItem(path.stem, str(path))
+        self.files.setCurrentIndex(self.files.findData(str(store.path)) if store else -1)
+        self.files.setToolTip(str(store.path) if store else "")
+        self.least.setValue(round(100 * threshold_of(store.path)) if store else 0)
+        self.least_text.setText(f"≥ {self.least.value() / 100:.2f}")
+        for widget in self.least, self.buttons["Edit"].defaultAction(), self.buttons["Draw"].defaultAction():
+            widget.setEnabled(bool(store))
+        self.undo.setEnabled(bool(store and store.done))
+        self.redo.setEnabled(bool(store and store.undone))
+
+    def _with_store(self, act: Callable[[Store], Any]) -> None:
+        with self._workspace.changing():
+            if self._workspace.store:
+                act(self._workspace.store)
+
+    def _browse(self) -> None:
+        self._open(QFileDialog.getOpenFileName(self, "Open roofs", "", "GeoPackage (*.gpkg)")[0])
+
+    def _open(self, path: str) -> None:
+        with self._workspace.changing():
+            if path:
+                self._workspace.open(Path(path))
+
+    def _filter(self, percent: int) -> None:
+        self.least_text.setText(f"≥ {percent / 100:.2f}")
+        if self._workspace.store:
+            set_threshold(self._workspace.store.path, percent / 100)
+
+    def _pick(self, shape: QgsGeometry) -> None:
+        with self._workspace.changing():
+            self._workspace.pick(
+                self._run.request(reprojected(shape, self.tools["Add"].map_crs(), self._run.layer().crs()))
+            )
+
+    def _draw(self, polygon: QgsGeometry) -> None:
+        crs = self.tools["Draw"].map_crs()
+        self._with_store(lambda store: redraw(store, None, sides(reprojected(polygon, crs, store.crs))))
