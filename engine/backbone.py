@@ -35,6 +35,9 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, full: bool, pretrained: bool) -> None:
         super().__init__()
+        # A model's card gives the name, and timm would fetch a name that points to a hub.
+        if name.partition(".")[0] not in timm.list_models("resnet*"):
+            raise ValueError(f"{name!r} is not a ResNet")
         resnet = timm.create_model(name, pretrained=pretrained).get_submodule
         widths = [info["num_chs"] for info in resnet("").feature_info]  # type: ignore[union-attr]
         self.channels: list[int] = [64, *widths] if full else [3, *widths[:4], 128]

@@ -38,8 +38,9 @@ def folder_with(role: str, model: Path | None) -> Path:
 def load_network(role: str, model: Path | None = None) -> Any:
     folder = folder_with(role, model)
     network_class, sizes = NETWORKS[role]
+    architecture = read_card(folder)["networks"][role]
     try:
-        network = network_class(sizes.Config(**read_card(folder)["networks"][role]))
+        network = network_class(sizes.Config(**architecture))
         network.load_state_dict(load_file(folder / f"{role}.safetensors"))
     except (OSError, SafetensorError, RuntimeError, TypeError, ValueError, AttributeError) as error:
         reason = str(error).splitlines()[0]

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any
 
 from qgis.core import QgsSettings
@@ -24,6 +27,26 @@ class PluginError(Exception):
 
 class CancelledError(Exception):
     pass
+
+
+@contextmanager
+def cancelling(feedback: Any, is_cancelled: Callable[[], bool]) -> Iterator[Any]:
+    """Passes a cancellation on to a `QgsFeedback`, while a call that blocks on the network holds it."""
+    over = Event()
+
+    def watch() -> None:
+        while not over.wait(0.1):
+            if is_cancelled():
+                feedback.cancel()
+
+    (watcher := Thread(target=watch, daemon=True)).start()
+    try:
+        yield feedback
+    finally:
+        over.set()
+        watcher.join()
+    if is_cancelled():
+        raise CancelledError
 
 
 def home() -> Path:

@@ -9,17 +9,17 @@ from ..engine.arrays import Image
 LUMA = np.array([0.3, 0.59, 0.11])
 
 
-def recolour(image: Image, rng: Generator) -> Image:
+def recolour(image: Image, rng: Generator, strength: float = 1) -> Image:
     """Changes saturation, hue, white balance, contrast and gamma; now and then to one band, or with bands swapped."""
-    saturation = 0 if rng.random() < 0.06 else rng.lognormal(0, 0.25)
+    saturation = 0 if rng.random() < 0.06 else rng.lognormal(0, 0.25 * strength)
     mix = saturation * np.eye(3) + (1 - saturation) * LUMA
     if saturation:
-        cast = rng.normal(0, 0.08, (3, 3))
+        cast = rng.normal(0, 0.08 * strength, (3, 3))
         mix = (mix + cast - cast.mean(1, keepdims=True)) * rng.lognormal(0, 0.04, (3, 1))
     if rng.random() < 0.04:
         mix = mix[::-1]
-    levels = (np.arange(256) / 255) ** rng.lognormal(0, 0.2)
-    levels = (levels - 0.45) * rng.lognormal(0, 0.2) + 0.45 + rng.normal(0, 0.05)
+    levels = (np.arange(256) / 255) ** rng.lognormal(0, 0.2 * strength)
+    levels = (levels - 0.45) * rng.lognormal(0, 0.2 * strength) + 0.45 + rng.normal(0, 0.05 * strength)
     return cv2.LUT(cv2.transform(image, np.ascontiguousarray(mix)), (levels.clip(0, 1) * 255).astype(np.uint8))
 
 

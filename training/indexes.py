@@ -34,6 +34,8 @@ class Row:
     @property
     def metres_per_pixel(self) -> float:
         value = self.fields.get("metres_per_pixel") or ASSUMED_METRES / max(self.fields["width"], self.fields["height"])
+        if not isinstance(value, int | float) or not value > 0:
+            raise self.refusal("metres_per_pixel must be a number above 0")
         return float(value)
 
     def image(self) -> Image:

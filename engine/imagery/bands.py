@@ -36,10 +36,12 @@ class Bands:
     """One band or three, counted from 1."""
     palette: Array | None
     masked: bool
+    can_average: bool
+    """GDAL would mix a palette's indexes, and would leave out the pixels that a false alpha band hides."""
 
     def read(self, dataset: Any, shape: tuple[int, int], window: Window | None) -> tuple[Array, Array]:
         """(height, width, 3) values in the raster's own type, and the (height, width) mask of those that are data."""
-        resampling = Resampling.average if self.palette is None else Resampling.nearest
+        resampling = Resampling.average if self.can_average else Resampling.nearest
         request = {"window": window, "out_shape": (len(self.indexes), *shape)}
         values = dataset.read(self.indexes, resampling=resampling, **request)
         valid = dataset.read_masks(self.indexes, **request).any(0) if self.masked else np.ones(shape, bool)
@@ -81,5 +83,6 @@ def choose_bands(dataset: Any, wanted: Sequence[int] | None) -> Bands:
         colours = dataset.colormap(indexes[0])
         palette = np.zeros((np.iinfo(dataset.dtypes[0]).max + 1, 3), np.uint8)
         palette[list(colours)] = [colour[:3] for colour in colours.values()]
-    masked = MaskFlags.all_valid not in dataset.mask_flag_enums[indexes[0] - 1] and not _has_false_alpha(dataset)
-    return Bands(indexes, palette, masked)
+    false_alpha = _has_false_alpha(dataset)
+    masked = MaskFlags.all_valid not in dataset.mask_flag_enums[indexes[0] - 1] and not false_alpha
+    return Bands(indexes, palette, masked, can_average=palette is None and not false_alpha)

@@ -50,8 +50,10 @@ class Mosaic:
         sizes = [abs((self.ground_from_map @ source.map_from_pixels).determinant) ** 0.5 for source in self.sources]
         self.metres_per_pixel: float = min(sizes)
         if max(sizes) > COARSEST_METRES:
+            about = round(max(sizes), 1 if max(sizes) < 1.75 else 0)
             raise InputError(
-                f"{self.sources[np.argmax(sizes)].path} has {max(sizes):.2g} m a pixel, which is too coarse for roofs. "
+                f"{self.sources[np.argmax(sizes)].path} has about {about:g} m a pixel, "
+                "which is too coarse for roofs. "
                 f"Use imagery of {COARSEST_METRES} m a pixel or finer; ridges need 0.5 m."
             )
 

@@ -54,7 +54,7 @@ class Source:
             raise InputError(f"The raster {self.path} cannot be read: {error.__cause__ or error}") from error
 
     def sample(self, count: int) -> Array:
-        """(n, 3) valid pixels from `count` x `count` places, or from all over if those miss what little data there is."""
+        """(n, 3) valid pixels from `count` x `count` places, or from all over if those miss most of the data."""
         with self._reading():
             parts = [self.bands.read(self.dataset, (w.height, w.width), w) for w in sample_windows(self.dataset, count)]
             if np.mean([valid for _, valid in parts]) < 0.1:
@@ -66,7 +66,7 @@ class Source:
         pixels_from_out = ~self.map_from_pixels @ map_from_out
         bounds = np.reshape(move_shapes(pixels_from_out, shapely.box(0, 0, *size)).bounds, (2, 2))
         # Whole steps, counted from the raster's corner, give a place the same values whichever window holds it.
-        step = max(int(abs(pixels_from_out.determinant) ** 0.5 + 0.02), 1)
+        step = max(int(abs(pixels_from_out.determinant) ** 0.5 + 0.02) // (1 if self.bands.can_average else 3), 1)
         limit = self.dataset.shape[::-1]
         low, high = (np.array([np.floor(bounds[0] / step) - 1, np.ceil(bounds[1] / step) + 1]) * step).clip(0, limit)
         columns, rows = np.ceil((high - low) / step).astype(int).tolist()

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from affine import Affine
-from scipy.ndimage import map_coordinates
+from scipy.spatial.distance import cdist
 from shapely import Polygon
 
 from ..arrays import Array
-from ..frames import move_shapes, paint
+from ..frames import move_shapes, paint, trace
 from .graph import Graph
 from .planar import choose_edges
 from .squaring import regular_outline, square
 
-OUTLINE_BONUS, SIDE_PX = 0.5, 3.0
+FAINTEST, USED = 0.01, 0.15
+BORDER_PX, NEAR_PX, APART_PX = 3.0, 4.0, 8.0
+LEAST_READ = 0.5
+"""A roof that is mostly the mask's border has not been read."""
 CLOSED_IOU = 0.6
 SQUARING_PX = 1.5
 FALLBACK_CONFIDENCE = 0.1
@@ -47,29 +50,37 @@ class Sketch:
         return cls(np.array([regular_outline(hint, tolerance)]), FALLBACK_CONFIDENCE, np.empty(0, object), np.empty(0))
 
 
-def _outline_evidence(reading: Reading) -> Array:
-    """How much more the roof mask covers one side of each candidate than the other, in 0..1."""
-    start, end = (reading.candidates.corners @ (1, 1j))[reading.candidates.edges.T]
-    points = start + (end - start) * np.array([0.2, 0.5, 0.8])[:, None]
-    aside = 1j * SIDE_PX * np.exp(1j * np.angle(end - start))
-    cells = np.stack([points + aside, points - aside]) / reading.stride - (0.5 + 0.5j)
-    left, right = map_coordinates(reading.mask, [cells.imag, cells.real], order=1, mode="nearest")
-    return np.asarray(abs((left - right).mean(0)))
+def _with_outline(reading: Reading) -> tuple[Graph, Array]:
+    """The plausible candidates, and a last resort for each gap in the outline: edges along the mask's border."""
+    plausible = reading.scores > FAINTEST
+    corners, edges, scores = reading.candidates.corners, reading.candidates.edges[plausible], reading.scores[plausible]
+    if not len(regions := trace(reading.mask > 0.5)):
+        return Graph(corners, edges), scores
+    border = move_shapes(Affine.scale(reading.stride), max(regions, key=shapely.area).exterior).simplify(BORDER_PX)
+    used = np.unique(edges[scores > USED])
+    near = used[shapely.dwithin(border, shapely.points(corners[used]), NEAR_PX)]
+    bends = shapely.get_coordinates(border)[:-1]
+    bends = bends[cdist(bends, corners[near]).min(1, initial=np.inf) > APART_PX]
+    stops, corners = np.append(near, len(corners) + np.arange(len(bends))), np.concatenate([corners, bends])
+    stops = stops[np.argsort(shapely.line_locate_point(border, shapely.points(corners[stops])))]
+    round_trip = np.column_stack([stops, np.roll(stops, 1)]) if len(stops) > 2 else edges[:0]
+    return Graph(corners, np.concatenate([edges, round_trip])), np.pad(scores, (0, len(round_trip)))
 
 
 def close(reading: Reading, out_from_crop: Affine) -> Sketch | None:
     """The roof in a frame whose axes have one scale, or None if its edges do not enclose most of its mask."""
-    worth = reading.scores + OUTLINE_BONUS * _outline_evidence(reading) ** 2
-    chosen = choose_edges(reading.candidates, reading.scores, worth)
-    graph = Graph(reading.candidates.corners, reading.candidates.edges[chosen]).moved(out_from_crop)
+    candidates, scores = _with_outline(reading)
+    chosen = choose_edges(candidates, scores, reading.mask, reading.stride)
+    graph, scores = Graph(candidates.corners, candidates.edges[chosen]).moved(out_from_crop), scores[chosen]
+    lengths = shapely.length(graph.lines())
+    if lengths[scores > 0].sum() <= LEAST_READ * lengths.sum():
+        return None
     pixel = abs(out_from_crop.determinant) ** 0.5
     faces = square(graph.without_straight_corners(), SQUARING_PX * pixel).faces()
-    if not len(faces):
-        return None
     cells = move_shapes(Affine.scale(1 / reading.stride) @ ~out_from_crop, shapely.union_all(faces))
     drawn = paint(cells, reading.mask.shape[::-1])
     if (fit := np.minimum(drawn, reading.mask).sum() / np.maximum(drawn, reading.mask).sum()) < CLOSED_IOU:
         return None
     # If the probabilities are right, this is the F1 that the chosen edges can expect.
-    expected = 2 * reading.scores[chosen].sum() / (len(chosen) + reading.scores.sum())
-    return Sketch(faces, float(expected * fit**0.5), graph.lines(), reading.scores[chosen])
+    expected = 2 * scores.sum() / (len(chosen) + reading.scores.sum())
+    return Sketch(faces, float(expected * fit**0.5), graph.lines(), scores)

@@ -17,10 +17,11 @@ from .blocks import BLOCK_PX, Block, Cell, Found, Grid
 from .finder_network import FinderNetwork
 
 HALO_PX = 48
-BUILDING, BORDER = 0.5, 0.5
-RIM_PX = 0.9
-"""What a building loses to its border, and gets back."""
-SMALLEST_M2 = 3.0
+BUILDING, SURE, BORDER = 0.35, 0.6, 0.7
+"""A building spreads from a seed, where the network is sure and sees no border, over all that may be building."""
+LEAST_CONFIDENCE, SMALLEST_M2 = 0.6, 4.0
+RIM_PX = 0.1
+SEED_PX, SPREAD_PX = 3, 12
 
 
 class Ground(Protocol):
@@ -37,6 +38,19 @@ class Core(NamedTuple):
 
     shape: Polygon
     confidence: float
+
+
+def _parted(building: Array, border: Array) -> Array:
+    """The mask of buildings, with a gap of one pixel between attached ones."""
+    seeds = cv2.morphologyEx(
+        ((building > SURE) & (border < BORDER)).astype(np.uint8), cv2.MORPH_OPEN, np.ones((SEED_PX, SEED_PX))
+    )
+    distance, nearest = cv2.distanceTransformWithLabels(1 - seeds, cv2.DIST_L2, 5)
+    mask = (building > BUILDING) & (distance < SPREAD_PX)
+    owner = nearest * mask
+    mask[1:] &= (owner[1:] == owner[:-1]) | (owner[:-1] == 0)
+    mask[:, 1:] &= (owner[:, 1:] == owner[:, :-1]) | (owner[:, :-1] == 0)
+    return np.asarray(mask)
 
 
 def _joined(cores: list[Core]) -> list[Core]:
@@ -68,8 +82,8 @@ class Finder:
         valid = valid[inner]
         if not valid.any():
             return [], valid
-        building, border = self.chances(image)[inner]
-        mask = (building > BUILDING) & (border < BORDER) & valid
+        chances = self.chances(image)
+        building, mask = chances[0][inner], _parted(*chances)[inner] & valid
         shapes = trace(mask)
         labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
         means = np.bincount(labels.ravel(), building.ravel()) / np.bincount(labels.ravel()).clip(1)
@@ -82,7 +96,7 @@ class Finder:
         hint = (
             Polygon(core.shape.exterior, courtyards).simplify(0.75).buffer(RIM_PX, join_style="mitre", mitre_limit=1.5)
         )
-        if hint.area < least:
+        if hint.area < least or core.confidence < LEAST_CONFIDENCE:
             return None
         return Found(move_shapes(grid.ground_from_pixels, max(polygons_in(hint), key=shapely.area)), core.confidence)
 

@@ -10,14 +10,16 @@ from ..arrays import Array
 from .blocks import BLOCK_PX, Block, Found, Grid
 from .finder import Ground
 
-COVERAGE_METRES = 0.4
+COVERAGE_METRES, CRUMB_M2 = 0.4, 4.0
 
 
 def footprint_blocks(ground: Ground, area: shapely.Geometry, footprints: Array, rows: Array) -> Iterator[Block]:
     """The footprints, polygons in the ground frame, whose middle is in `area` and on imagery. `rows` number them."""
     grid = Grid(area, ground.extent, COVERAGE_METRES, BLOCK_PX)
     middles = shapely.STRtree(shapely.point_on_surface(footprints))
-    tops, left = shapely.bounds(footprints)[:, 1], np.ones(len(footprints), bool)
+    tops, areas = shapely.bounds(footprints)[:, 1], shapely.area(footprints)
+    # Repairing a polygon that crosses itself leaves crumbs, which are no buildings.
+    left = areas >= np.minimum(CRUMB_M2, 0.05 * np.bincount(rows, areas)[rows])
     cells = grid.cells()
     for done, cell in enumerate(cells, 1):
         width, height = grid.size.tolist()

@@ -36,7 +36,8 @@ def pick_roof(mosaic: Mosaic, tools: Tools, place: shapely.Geometry, placed: Seq
         raise InputError("That place is outside the imagery.")
     mosaic.focus_on(place)
     found = _found(mosaic, tools, move_shapes(mosaic.ground_from_map, place), detail)
-    ((_, sketch),) = tools.reader.read([crop_of(mosaic, found.hint, detail)], detail)
+    crop = crop_of(mosaic, found.hint, detail)
+    ((_, sketch),) = tools.reader.read([crop.unhinted() if place.area else crop], detail)
     neighbours = [move_shapes(mosaic.ground_from_map, outline) for outline in placed]
     if not (roofs := Neighbourhood(mosaic.extent, neighbours).place(found, sketch)):
         raise InputError("That building already has a roof.")

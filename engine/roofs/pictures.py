@@ -35,7 +35,9 @@ class Picture:
 def central_roofs(pictures: Sequence[Picture], reader: Reader, detail: Detail) -> list[list[Roof]]:
     """The roof of the building that each picture frames."""
     hints = [move_shapes(picture.ground_from_image, reader.locate(picture.image, detail)) for picture in pictures]
-    sketches = dict(reader.read([crop_of(p, hint, detail) for p, hint in zip(pictures, hints, strict=True)], detail))
+    sketches = dict(
+        reader.read([crop_of(p, hint, detail).unhinted() for p, hint in zip(pictures, hints, strict=True)], detail)
+    )
     return [Neighbourhood(picture.extent).place(Found(hints[i]), sketches[i]) for i, picture in enumerate(pictures)]
 
 

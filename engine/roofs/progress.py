@@ -37,13 +37,12 @@ class Progress:
         )
 
     def outcome(self) -> str:
-        unread = self.area_km2 - self.read_km2
+        unread = 1 - self.read_km2 / self.area_km2
         remarks = {
-            f"{self.fallbacks:,} with a rough outline only (source = fallback).": self.fallbacks,
-            f"{self.covered_by_others:,} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
-            f"{self.footprints_skipped:,} footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
-            f"{unread / self.area_km2:.0%} of the area has no imagery; coverage shows the rest.": unread
-            > 0.005 * self.area_km2,
+            "{:,} with a rough outline only (source = fallback).": self.fallbacks,
+            "{:,} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
+            "{:,} footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
+            "{}% of the area has no imagery; coverage shows the rest.": round(100 * unread),
         }
         count = f"{self.buildings:,} building{'s' * (self.buildings != 1)}."
-        return " ".join([count, *(remark for remark, applies in remarks.items() if applies)])
+        return " ".join([count, *(remark.format(figure) for remark, figure in remarks.items() if figure > 0)])

@@ -1,7 +1,7 @@
 """Reads roofs with CornerFormer: the one way from a picture and a hint to faces."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -29,6 +29,10 @@ class Crop:
     image: Image
     hint: Array
     out_from_crop: Affine
+
+    def unhinted(self) -> "Crop":
+        """For a hint from `Reader.locate`, which frames the roof well but would mislead as to its outline."""
+        return replace(self, hint=np.zeros_like(self.hint))
 
 
 def cut(image: Image, hint: Polygon, metres_per_pixel: float, detail: Detail, out_from_image: Affine) -> Crop:

@@ -26,7 +26,7 @@ def serve() -> None:
     incoming, outgoing = open(os.dup(0), encoding="utf-8"), open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    requests: SimpleQueue[dict[str, Any]] = SimpleQueue()
+    inbox: SimpleQueue[dict[str, Any]] = SimpleQueue()
     cancelled: set[int] = set()
 
     def listen() -> None:
@@ -34,7 +34,7 @@ def serve() -> None:
             if "cancel" in message:
                 cancelled.add(message["cancel"])
             else:
-                requests.put(message)
+                inbox.put(message)
         os._exit(0)
 
     def send(kind: str, **content: Any) -> None:
@@ -49,7 +49,7 @@ def serve() -> None:
     send("hello", prefix=sys.prefix)
     from .operations import OPERATIONS
 
-    while request := requests.get():
+    while request := inbox.get():
         try:
             send("result", value=OPERATIONS[request["operation"]](emit, **request["arguments"]))
         except CancelledError:

@@ -42,6 +42,8 @@ class Worker:
                 self.messages.put(json.loads(line))
         self._logger.join(1)
         self.stop()
+        for pipe in self.process.stdout, self.process.stderr:
+            pipe.close()  # type: ignore[union-attr]
         self.messages.put({"type": "ended"})
 
     def send(self, **message: Any) -> None:
@@ -113,7 +115,8 @@ class Engine:
             if kind == "cancelled" or (kind == "ended" and is_cancelled()):
                 raise CancelledError
             if kind == "ended":
-                problem = f"The engine stopped unexpectedly (exit code {worker.process.returncode}). It restarts with the next request."
+                code = worker.process.returncode
+                problem = f"The engine stopped unexpectedly (exit code {code}). It restarts with the next request."
                 raise PluginError(problem, "".join(worker.log) or "The engine wrote nothing before it stopped.")
             if kind == "hello":
                 self._check_prefix(worker, Path(message["prefix"]))

@@ -15,7 +15,6 @@ from qgis.core import (
 
 from ..common import PluginError
 
-Crs = QgsCoordinateReferenceSystem
 POLYGONS, LINES = QgsWkbTypes.GeometryType.PolygonGeometry, QgsWkbTypes.GeometryType.LineGeometry
 
 
@@ -29,7 +28,9 @@ def from_hex(packed: str) -> QgsGeometry:
     return geometry
 
 
-def reprojected(geometry: QgsGeometry, source: Crs, target: Crs) -> QgsGeometry:
+def reprojected(
+    geometry: QgsGeometry, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
+) -> QgsGeometry:
     moved = QgsGeometry(geometry)
     try:
         moved.transform(QgsCoordinateTransform(source, target, QgsProject.instance().transformContext()))
@@ -38,7 +39,7 @@ def reprojected(geometry: QgsGeometry, source: Crs, target: Crs) -> QgsGeometry:
     return moved
 
 
-def ruler(crs: Crs) -> QgsDistanceArea:
+def ruler(crs: QgsCoordinateReferenceSystem) -> QgsDistanceArea:
     """Measures true metres, whatever the project's own ellipsoid setting."""
     measure = QgsDistanceArea()
     measure.setSourceCrs(crs, QgsProject.instance().transformContext())
@@ -46,7 +47,7 @@ def ruler(crs: Crs) -> QgsDistanceArea:
     return measure
 
 
-def metres_per_unit(crs: Crs, at: QgsPointXY) -> tuple[float, float]:
+def metres_per_unit(crs: QgsCoordinateReferenceSystem, at: QgsPointXY) -> tuple[float, float]:
     """Along the map's x and y."""
     measure, step = ruler(crs), 1e-5 if crs.isGeographic() else 1.0
     east, north = QgsPointXY(at.x() + step, at.y()), QgsPointXY(at.x(), at.y() + step)

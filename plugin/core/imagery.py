@@ -10,9 +10,8 @@ from pathlib import Path
 
 from osgeo import gdal
 from qgis.core import Qgis, QgsGeometry, QgsMultiBandColorRenderer, QgsRasterBlockFeedback, QgsRasterLayer, QgsRectangle
-from qgis.PyQt.QtCore import QTimer
 
-from ..common import CancelledError, PluginError
+from ..common import PluginError, cancelling
 from .client import Engine
 from .geometry import metres_per_unit
 
@@ -76,22 +75,19 @@ class Imagery:
         width, height = math.ceil((box.xMaximum() - left) / dx), math.ceil((top - box.yMinimum()) / dy)
         if width * height > MOST_PIXELS:
             raise PluginError(
-                f"That is {width * height / 1e9:,.1f} billion pixels of {self.name}, and a run fetches at most one billion. Choose a smaller area."
+                f"That is {width * height / 1e9:,.1f} billion pixels of {self.name}, and a run fetches at most "
+                "one billion. Choose a smaller area."
             )
         copy = self._create(path, width, height)
         copy.SetGeoTransform([left, dx, 0, top, 0, -dy])
-        feedback, watch = QgsRasterBlockFeedback(), QTimer()
-        watch.timeout.connect(lambda: is_cancelled() and feedback.cancel())
-        watch.start(100)
         pieces, delivered = list(product(range(0, height, PIECE_PX), range(0, width, PIECE_PX))), False
-        for done, (y, x) in enumerate(pieces):
-            size = min(PIECE_PX, width - x), min(PIECE_PX, height - y)
-            piece = QgsRectangle(left + x * dx, top - (y + size[1]) * dy, left + (x + size[0]) * dx, top - y * dy)
-            if area.intersects(piece):
-                report(done / len(pieces), f"Reading {self.name}…")
-                delivered |= self._write(copy, piece, (x, y, *size), feedback)
-            if is_cancelled():
-                raise CancelledError
+        with cancelling(QgsRasterBlockFeedback(), is_cancelled) as feedback:
+            for done, (y, x) in enumerate(pieces):
+                size = min(PIECE_PX, width - x), min(PIECE_PX, height - y)
+                piece = QgsRectangle(left + x * dx, top - (y + size[1]) * dy, left + (x + size[0]) * dx, top - y * dy)
+                if area.intersects(piece) and not feedback.isCanceled():
+                    report(done / len(pieces), f"Reading {self.name}…")
+                    delivered |= self._write(copy, piece, (x, y, *size), feedback)
         copy.FlushCache()
         if not delivered:
             raise PluginError(
@@ -118,8 +114,14 @@ class Imagery:
         self, copy: gdal.Dataset, piece: QgsRectangle, window: tuple[int, ...], feedback: QgsRasterBlockFeedback
     ) -> bool:
         """Whether the piece had imagery. One of a single colour is a server's blank, and stays a gap."""
+
+        def read(band: int) -> bytes:
+            # `data` points into the block, which must therefore outlive it.
+            block = self._provider.block(band, piece, *window[2:], feedback)
+            return bytes(block.data())
+
         if self._is_picture:
-            bgra = bytes(self._provider.block(1, piece, *window[2:], feedback).data())
+            bgra = read(1)
             if bgra == bgra[:4] * (len(bgra) // 4):
                 return False
             copy.WriteRaster(
@@ -127,7 +129,5 @@ class Imagery:
             )
             return True
         for band in range(1, copy.RasterCount + 1):
-            copy.GetRasterBand(band).WriteRaster(
-                *window, bytes(self._provider.block(band, piece, *window[2:], feedback).data())
-            )
+            copy.GetRasterBand(band).WriteRaster(*window, read(band))
         return True

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsFeatureRequest,
     QgsFeatureSink,
@@ -20,7 +21,7 @@ from qgis.core import (
 
 from ..common import CancelledError, PluginError, setting
 from .client import Engine, Message
-from .geometry import Crs, polygons_in, reprojected, to_hex
+from .geometry import polygons_in, reprojected, to_hex
 from .imagery import Imagery
 
 DETAILS = {"outline": "Outline only", "main": "Main faces", "fine": "Fine: dormers and terraces"}
@@ -89,7 +90,12 @@ class RoofRequest:
             return engine.request(operation, arguments, is_cancelled, on_message)
 
 
-def area_on(imagery_extent: Any, imagery_crs: Crs, area: QgsGeometry | None, crs: Crs) -> QgsGeometry:
+def area_on(
+    imagery_extent: Any,
+    imagery_crs: QgsCoordinateReferenceSystem,
+    area: QgsGeometry | None,
+    crs: QgsCoordinateReferenceSystem,
+) -> QgsGeometry:
     """The part of an area that the imagery spans, in the imagery's CRS. No area means all of it."""
     whole = QgsGeometry.fromRect(imagery_extent)
     if area is None:

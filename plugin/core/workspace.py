@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from ..common import PluginError, home, remember, setting
 from .client import Engine
@@ -49,7 +49,8 @@ class Workspace(QObject):
         self._arrived: deque[dict[str, Any]] = deque()
         self._writer = QTimer(self)
         self._writer.timeout.connect(self._write_one)
-        QgsProject.instance().layersAdded.connect(self.follow_project)
+        # Queued, since Processing marks a layer as ours only after it has added it.
+        QgsProject.instance().layersAdded.connect(self.follow_project, Qt.ConnectionType.QueuedConnection)
         QgsProject.instance().layersRemoved.connect(self.follow_project)
 
     def close(self) -> None:
@@ -70,7 +71,7 @@ class Workspace(QObject):
     def files(self) -> list[Path]:
         return sorted({file_of(layer) for layer in shown_layers()})
 
-    def follow_project(self, *_: Any) -> None:
+    def follow_project(self) -> None:
         with self.changing():
             files = self.files()
             if not self.store or self.store.path not in files:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from qgis.core import (
     QgsFeatureRequest,
@@ -33,22 +34,31 @@ from ..core.imagery import WEB_METRES, Imagery
 from ..core.layers import TOP_TO_BOTTOM, is_in_project, mark
 from ..core.request import DETAILS, Footprints, RoofRequest, area_on
 
-HELP = """<p>Finds the buildings in aerial, drone or satellite imagery and draws each roof. The GeoPackage gets the
-layers <i>buildings</i>, <i>faces</i>, <i>edges</i>, <i>corners</i> and <i>coverage</i> (the ground that was read).</p>
-<p><b>Imagery</b> is any raster layer of 1.25 m a pixel or finer; ridges need 0.5 m. A web layer needs an extent or an
-area, and is fetched at the given resolution.</p>
+HELP = """
+<p>Finds the buildings in aerial, drone or satellite imagery and draws each roof. The GeoPackage gets the layers
+<i>buildings</i>, <i>faces</i>, <i>edges</i>, <i>corners</i> and <i>coverage</i> (the ground that was read).</p>
+<p><b>Imagery</b> is any raster layer of 1.25 m a pixel or finer; ridges need 0.5 m. A web layer needs an extent
+or an area, and is fetched at the given resolution.</p>
 <p><b>Extent</b> and <b>Area</b> limit the work to the buildings whose middle is inside.</p>
-<p><b>Footprints</b> say which buildings exist, and their attributes carry over. The shapes still come from the image.</p>
+<p><b>Footprints</b> say which buildings exist, and their attributes carry over. The shapes still come from the
+image.</p>
 <p>Set the engine up first, in the Mansard panel, or name its Python in the variable MANSARD_PYTHON. The bundled
-models are for non-commercial use.</p>"""
+models are for non-commercial use.</p>
+"""
 
 
 class Styler(QgsProcessingLayerPostProcessorInterface):
+    """QGIS deletes a post-processor with its layer's details, so each layer gets its own, and Python must keep it."""
+
+    alive: ClassVar[deque[Styler]] = deque(maxlen=1000)
+
+    def __init__(self, role: str) -> None:
+        super().__init__()
+        self._role = role
+        Styler.alive.append(self)
+
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        mark(layer, layer.source().rpartition("layername=")[2])
-
-
-STYLER = Styler()
+        mark(layer, self._role)
 
 
 @contextmanager
@@ -101,6 +111,12 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
         for role in TOP_TO_BOTTOM:
             self.addOutput(QgsProcessingOutputVectorLayer(role.upper(), role.capitalize()))
 
+    def _polygons(self, parameters: dict[str, Any], name: str, context: Any) -> Any:
+        """A feature source whose invalid polygons come through, to be repaired."""
+        if (source := self.parameterAsSource(parameters, name, context)) is not None:
+            source.setInvalidGeometryCheck(QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck)
+        return source
+
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Takes what is needed of the layers, on the main thread."""
         with _plain_errors(feedback):
@@ -110,15 +126,13 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
             imagery, area = Imagery(layer, self.parameterAsDouble(parameters, "RESOLUTION", context)), None
             if parameters.get("EXTENT"):
                 area = self.parameterAsExtentGeometry(parameters, "EXTENT", context, imagery.crs)
-            # Invalid footprints are repaired by the engine, and areas here.
-            context.setInvalidGeometryCheck(QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck)
-            if (source := self.parameterAsSource(parameters, "AREA", context)) is not None:
+            if (source := self._polygons(parameters, "AREA", context)) is not None:
                 features = source.getFeatures(
                     QgsFeatureRequest().setDestinationCrs(imagery.crs, context.transformContext())
                 )
                 polygons = QgsGeometry.unaryUnion([feature.geometry().makeValid() for feature in features])
                 area = polygons if area is None else polygons.intersection(area)
-            footprints = self.parameterAsSource(parameters, "FOOTPRINTS", context)
+            footprints = self._polygons(parameters, "FOOTPRINTS", context)
             self._request = RoofRequest(
                 imagery,
                 area_on(imagery.extent, imagery.crs, area, imagery.crs),
@@ -159,6 +173,6 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
             for height, role in enumerate(reversed(layers)):
                 details = QgsProcessingContext.LayerDetails(role, context.project(), role.upper())
                 details.forceName, details.groupName, details.layerSortKey = True, self._output.stem, height
-                details.setPostProcessor(STYLER)
+                details.setPostProcessor(Styler(role))
                 context.addLayerToLoadOnCompletion(layers[role], details)
         return {"OUTPUT": str(self._output), **{role.upper(): source for role, source in layers.items()}}

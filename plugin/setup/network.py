@@ -10,10 +10,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from qgis.core import QgsBlockingNetworkRequest, QgsFeedback, QgsNetworkAccessManager
-from qgis.PyQt.QtCore import QTimer, QUrl
+from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkRequest
 
-from ..common import CancelledError, PluginError, setting
+from ..common import PluginError, cancelling, setting
 
 INDEX_VARIABLES = "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"
 
@@ -43,6 +43,13 @@ def own_index() -> str:
     return str(next(filter(None, [setting("index", ""), *map(os.environ.get, INDEX_VARIABLES), *from_pip]), ""))
 
 
+def proxy_for_task() -> Callable[[], None]:
+    """Call this on the main thread and its result in the task, since pooled threads keep the proxy they began with."""
+    main = QgsNetworkAccessManager.instance()
+    proxy = QNetworkProxy(main.fallbackProxy()), main.excludeList(), main.noProxyList()
+    return lambda: QgsNetworkAccessManager.instance().setFallbackProxyAndExcludes(*proxy)
+
+
 def installer_variables() -> dict[str, str]:
     """Passes the index, QGIS's proxy and the system's certificates on to uv."""
     variables = {"UV_SYSTEM_CERTS": "1", "NO_COLOR": "1"}
@@ -61,16 +68,13 @@ def installer_variables() -> dict[str, str]:
 
 def download(url: str, is_cancelled: Callable[[], bool]) -> bytes:
     """Fetches through QGIS, which knows the proxy and its password."""
-    feedback, watch, request = QgsFeedback(), QTimer(), QgsBlockingNetworkRequest()
-    watch.timeout.connect(lambda: is_cancelled() and feedback.cancel())
-    watch.start(100)
-    failed = request.get(QNetworkRequest(QUrl(url)), True, feedback) != QgsBlockingNetworkRequest.ErrorCode.NoError
-    watch.stop()
-    if is_cancelled():
-        raise CancelledError
+    request = QgsBlockingNetworkRequest()
+    with cancelling(QgsFeedback(), is_cancelled) as feedback:
+        failed = request.get(QNetworkRequest(QUrl(url)), True, feedback) != QgsBlockingNetworkRequest.ErrorCode.NoError
     if failed:
         raise PluginError(
-            f"{QUrl(url).host()} did not deliver. Check the proxy in Settings > Options > Network, or use an offline bundle.",
+            f"{QUrl(url).host()} cannot be reached. Check the proxy in Settings > Options > Network, "
+            "or use an offline bundle.",
             request.errorMessage(),
         )
     return bytes(request.reply().content())

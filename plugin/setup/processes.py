@@ -73,5 +73,6 @@ def run(
                 process.kill()
                 raise CancelledError
     if process.returncode:
-        last = next((line.strip() for line in reversed(tail) if line.strip()), f"exit code {process.returncode}")
+        said = [line for line in tail if line.startswith("error:")] or [line for line in tail if line.strip()]
+        last = said[-1].removeprefix("error:").strip() if said else f"exit code {process.returncode}"
         raise PluginError(f"{Path(command[0]).stem} failed: {last}", "".join(tail))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsGeometry
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry
 from qgis.gui import QgsMapCanvas, QgsMapTool, QgsRubberBand
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeySequence
 
-from ..core.geometry import POLYGONS, Crs
+from ..core.geometry import POLYGONS
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 DRAG_PX = 4
@@ -22,7 +22,7 @@ class Highlight:
         self._canvas, self._width, self._fill = canvas, width, fill
         self._band: QgsRubberBand | None = None
 
-    def show(self, geometry: QgsGeometry, crs: Crs) -> None:
+    def show(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
         if not self._band:
             self._band = QgsRubberBand(self._canvas, POLYGONS)
             self._band.setStrokeColor(QColor(255, 0, 200))
@@ -46,7 +46,7 @@ class Tool(QgsMapTool):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.sketch = Highlight(canvas)
 
-    def map_crs(self) -> Crs:
+    def map_crs(self) -> QgsCoordinateReferenceSystem:
         return self.canvas().mapSettings().destinationCrs()
 
     def reset(self) -> None:

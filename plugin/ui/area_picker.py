@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..common import PluginError
-from ..core.geometry import POLYGONS, Crs
+from ..core.geometry import POLYGONS
 from ..core.request import area_on
 from ..tools.base import Highlight
 from ..tools.polygon import PolygonTool
@@ -24,7 +24,7 @@ class AreaPicker(QWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__()
         self._iface, self._canvas = iface, iface.mapCanvas()
-        self._drawn: tuple[QgsGeometry, Crs] | None = None
+        self._drawn: tuple[QgsGeometry, QgsCoordinateReferenceSystem] | None = None
         self.tool, self.outline = PolygonTool(self._canvas), Highlight(self._canvas, fill=0)
         self.tool.drawn.connect(self._keep)
         self.way = remembered_choice("area", WAYS, "view")
@@ -53,7 +53,7 @@ class AreaPicker(QWidget):
         self._canvas.unsetMapTool(self.tool)
         self.changed.emit()
 
-    def _chosen(self) -> tuple[QgsGeometry | None, Crs]:
+    def _chosen(self) -> tuple[QgsGeometry | None, QgsCoordinateReferenceSystem]:
         way, layer = self.way.currentData(), self._iface.activeLayer()
         if way == "drawn":
             if not self._drawn:

@@ -17,6 +17,7 @@ from ..core.workspace import Workspace
 from ..setup import environment
 from ..setup.environment import State
 from ..setup.installer import Installer, expected_size
+from ..setup.network import proxy_for_task
 from ..setup.processes import run
 from .widgets import TaskBar, button, note, remembered_choice, row
 
@@ -97,8 +98,14 @@ class EngineTab(QWidget):
         self._check(path, then_use=path)
 
     def _set_up(self, how: Callable[[Installer], None]) -> None:
+        use_current_proxy = proxy_for_task()
+
+        def work(task: Task) -> None:
+            use_current_proxy()
+            how(Installer(task.report, task.isCanceled))
+
         self._workspace.engine.stop()
-        self._start("Setting up Mansard's engine", lambda task: how(Installer(task.report, task.isCanceled)), "")
+        self._start("Setting up Mansard's engine", work, "")
 
     def _check(self, python: str, then_use: str | None = None) -> None:
         interpreter = Path(python or environment.python_in(environment.folder()))

@@ -15,10 +15,12 @@ from ...engine.devices import Device
 from ...engine.frames import fixed_point, move_shapes, paint, rings, warp
 from ...engine.roofs.finder_network import FinderNetwork
 from ..augment import coarsen, recolour
+from .plots import with_plots
 from .tiles import Tile, keeps_attached_apart
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
+PLOTS_SHARE, CROWDED_SHARE = 0.2, 0.07
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
@@ -80,6 +82,14 @@ class BuildingLesson:
         imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
         return warp(tile.image, window_from_tile, (side, side)), np.stack([building, border, known]), imagery
 
+    def _crowd(self, image: Image, labels: Array, side: int, rng: Generator) -> None:
+        """Pastes another window's buildings on the free ground, as close together as in an old town."""
+        tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
+        other, its_labels, _ = self._window(tile, apart, True, side, rng)
+        pasted = (its_labels[0] > 0.5) & (labels[0] < 0.5)
+        image[pasted], labels[:, pasted] = other[pasted], its_labels[:, pasted]
+        labels[1] = np.maximum(labels[1], its_labels[1] * (labels[0] < 0.5))
+
     def _example(self, side: int, rng: Generator) -> tuple[Image, Array]:
         tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
         image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.6, side, rng)
@@ -93,11 +103,16 @@ class BuildingLesson:
                 tint = 0.7 * (image[imagery].mean(0) - ground.mean((0, 1))) if imagery.any() else 0
                 image[gap], labels[:, gap] = (ground[gap] + tint).clip(0, 255), its_labels[:, gap]
                 imagery |= gap
-        if rng.random() < 0.12:
-            image = coarsen(image, rng.uniform(1, 2.2), rng)
+        elif rng.random() < PLOTS_SHARE:
+            image = with_plots(image, labels[0], rng)
+        if rng.random() < CROWDED_SHARE:
+            for _ in range(2):
+                self._crowd(image, labels, side, rng)
+        if rng.random() < 0.15:
+            image = coarsen(image, rng.uniform(1, 3), rng)
         if rng.random() < 0.08:
             imagery &= _rectangles(side, 8, rng) == rng.integers(2)
-        image = recolour(image, rng)
+        image = recolour(image, rng, 1.7 if rng.random() < 0.3 else 1)
         image[~imagery], labels[:2, ~imagery] = BLANK, 0
         return image, labels
 

@@ -74,7 +74,7 @@ def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> 
     if scale < 1.4 and (coarse or rng.random() < 0.1):
         image = coarsen(image, rng.uniform(1.4, 2.6) if coarse else rng.uniform(1, 1.6), rng)
     outline = move_shapes(crop_from_image, example.outline)
-    hint = _rough(outline, size, error * scale, rng) * (rng.random() > 0.12)
+    hint = _rough(outline, size, error * scale, rng) * (rng.random() > 0.3)
 
     detail, graph = example.detail, example.graph
     if detail is Detail.OUTLINE:

@@ -43,7 +43,7 @@ def _skipped_corner(ends: Tensor, unit: Tensor, length: Tensor, corners: Corners
 
 @torch.no_grad()
 def propose_edges(corners: Corners, maps: Tensor, size: Tensor, config: Config) -> Candidates:
-    """Keeps the likeliest pairs of each crop. `maps` are the confidence logits and `size` the crop's (width, height)."""
+    """Keeps each crop's likeliest pairs. `maps` are the confidence logits and `size` the crop's (width, height)."""
     batch, count = corners.score.shape
     chances = maps.sigmoid()
     pairs = torch.triu_indices(count, count, 1, device=maps.device).T

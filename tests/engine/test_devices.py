@@ -1,0 +1,40 @@
+import pytest
+import torch
+from mansard import InputError, vectorize_roofs
+from mansard.engine import devices
+from mansard.engine.roofs import tools
+from support import f1, shapes
+
+
+@pytest.fixture
+def gpu_without_kernels(monkeypatch):
+    def fail(*args, **kwargs):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", fail)
+
+
+def test_a_gpu_that_cannot_compute_gives_way_to_the_cpu(gpu_without_kernels, caplog):
+    assert devices.choose_device().name == "cpu"
+    assert "no kernel image" in caplog.text and "no kernel image" in devices.describe_device("auto")
+    with pytest.raises(InputError, match="no kernel image"):
+        devices.choose_device("cuda")
+
+
+def test_reduced_precision_gives_the_same_roofs(scene, tmp_path, monkeypatch):
+    reference, corner = shapes(scene.roofs, "faces"), scene.outlines[0].envelope
+    monkeypatch.setattr(tools, "_kept", lambda *_: tools.Tools(None, devices.Device("cpu", torch.bfloat16)))
+    vectorize_roofs(scene.raster, tmp_path / "roofs.gpkg", area=corner)
+    assert (
+        f1([face for face in reference if corner.contains(face.centroid)], shapes(tmp_path / "roofs.gpkg", "faces"))
+        == 1
+    )
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_cuda_agrees_with_the_cpu(scene, tmp_path):
+    for device in "cpu", "cuda":
+        assert vectorize_roofs(scene.raster, tmp_path / f"{device}.gpkg", device=device).device == device
+    assert f1(shapes(tmp_path / "cpu.gpkg", "faces"), shapes(tmp_path / "cuda.gpkg", "faces")) > 0.95

@@ -1,0 +1,99 @@
+"""Works the QGIS window as a user does."""
+
+import os
+
+from qgis import utils
+from qgis.core import QgsGeometry, QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
+from qgis.PyQt.QtGui import QMouseEvent
+from qgis.PyQt.QtWidgets import QApplication
+
+ENGINE_PYTHON = os.environ.get("MANSARD_PYTHON")
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+
+
+def features(path, name):
+    return list(QgsVectorLayer(f"{path}|layername={name}", name, "ogr").getFeatures())
+
+
+def matches(outlines, found):
+    shapes = [feature.geometry() for feature in found]
+    return sum(
+        any(true.intersection(shape).area() > 0.6 * true.combine(shape).area() for shape in shapes) for true in outlines
+    )
+
+
+class Driver:
+    def __init__(self, qtbot):
+        self.qtbot, self.canvas, self.errors = qtbot, utils.iface.mapCanvas(), []
+        self.plugin = utils.plugins["mansard"]
+        self.workspace, self.dock = self.plugin.workspace, self.plugin.dock
+        self.run, self.results = self.dock.run, self.dock.results
+        self.workspace.failed.connect(self.errors.append)
+        self.dock.tabs.setCurrentIndex(0)
+        self.run.footprints.setLayer(None)
+        self.run.output.setFilePath("")
+        self.choose(self.run.area.way, "layer")
+        self.canvas.unsetMapTool(self.canvas.mapTool())
+
+    def choose(self, box, key):
+        box.setCurrentIndex(box.findData(key))
+
+    def add(self, source, provider="gdal"):
+        layer = QgsProject.instance().addMapLayer(QgsRasterLayer(str(source), "imagery", provider))
+        self.qtbot.wait(50)
+        self.canvas.setDestinationCrs(layer.crs())
+        self.run.imagery.setLayer(layer)
+        self.look_at(layer.extent())
+        return layer
+
+    def look_at(self, box):
+        self.canvas.setExtent(box)
+        self.qtbot.wait(50)
+
+    def press(self, button):
+        self.qtbot.waitUntil(button.isEnabled)
+        self.qtbot.mouseClick(button, LEFT)
+
+    def settle(self):
+        from mansard.plugin.core.tasks import Task
+
+        self.qtbot.waitUntil(lambda: not Task.running, timeout=180_000)
+
+    def vectorize(self):
+        self.press(self.run.start)
+        self.settle()
+        assert not self.errors, (self.errors[0], self.errors[0].log)
+        return self.workspace.store.path
+
+    def use(self, tool):
+        self.press(self.results.buttons[tool])
+        self.settle()
+
+    def _pixel(self, point):
+        at = self.canvas.getCoordinateTransform().transform(
+            point.asPoint() if isinstance(point, QgsGeometry) else QgsPointXY(*point)
+        )
+        return QPoint(round(at.x()), round(at.y()))
+
+    def click(self, point, button=LEFT):
+        self.qtbot.mouseClick(self.canvas.viewport(), button, pos=self._pixel(point))
+        self.settle()
+
+    def drag(self, start, end):
+        view = self.canvas.viewport()
+        self.qtbot.mousePress(view, LEFT, pos=self._pixel(start))
+        move = QMouseEvent(
+            QEvent.Type.MouseMove,
+            QPointF(self._pixel(end)),
+            Qt.MouseButton.NoButton,
+            LEFT,
+            Qt.KeyboardModifier.NoModifier,
+        )
+        QApplication.sendEvent(view, move)
+        self.qtbot.mouseRelease(view, LEFT, pos=self._pixel(end))
+        self.settle()
+
+    def shown(self, name):
+        (layer,) = QgsProject.instance().mapLayersByName(name)
+        return list(layer.getFeatures())

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+import torch
+from mansard import InputError
+from mansard.engine.cards import read_card
+from mansard.engine.devices import choose_device
+from mansard.engine.roofs.cornerformer.network import CornerFormer
+from mansard.engine.roofs.cornerformer.presets import PRESETS
+from mansard.engine.roofs.detail import Detail
+from mansard.training import loop
+from mansard.training.indexes import ROOFS, read_index
+from mansard.training.jobs import train
+from mansard.training.roofs.examples import examples_of
+from mansard.training.roofs.lesson import RoofLesson
+from safetensors.torch import load_file
+from support import run
+
+
+def test_a_stopped_run_goes_on_to_the_same_weights(scene, tmp_path, monkeypatch):
+    def stop(state, share):
+        if state.step == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    datasets, steps = [(scene.roof_index, Detail.MAIN), (scene.building_index, Detail.MAIN)], []
+    train("roofs", datasets, tmp_path / "whole", steps=4, device="cpu")
+    with pytest.raises(KeyboardInterrupt):
+        train("roofs", datasets, tmp_path / "parts", steps=4, device="cpu", report=stop)
+    with pytest.raises(InputError, match="other data or settings"):
+        train("roofs", datasets, tmp_path / "parts", steps=4, seed=1)
+    train(
+        "roofs", datasets, tmp_path / "parts", steps=4, device="cpu", report=lambda state, _: steps.append(state.step)
+    )
+    whole, parts = (load_file(tmp_path / name / "reader.safetensors") for name in ("whole", "parts"))
+    assert steps == [3, 4] and all(whole[name].equal(parts[name]) for name in whole)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["parts", "whole"]
+
+
+def test_a_new_network_learns(scene, tmp_path):
+    torch.manual_seed(0)
+    lesson, history = RoofLesson([examples_of(read_index(scene.roof_index, ROOFS)[:3], Detail.MAIN)]), []
+    schedule = loop.Schedule(0, 40, 0, 3e-3, keep_norms=False)
+    network, device = CornerFormer(PRESETS["compact"]), choose_device("cpu")
+    loop.fit(
+        network, lesson, schedule, device, tmp_path / "checkpoint", lambda state, _: history.append(dict(state.losses))
+    )
+    first = next(losses for losses in history if "edge" in losses)
+    assert all(history[-1][name] < 0.9 * first[name] for name in ("segment", "mask", "boost", "edge"))
+
+
+def test_both_networks_are_tuned_into_one_model_within_their_time(scene, tmp_path, capsys):
+    finder, both = tmp_path / "finder", tmp_path / "both"
+    assert (
+        run("train", "buildings", "--dataset", scene.building_index, scene.roof_index, "-o", finder, "--minutes", 0.02)
+        == 0
+    )
+    assert (
+        run("train", "roofs", "--dataset", f"{scene.roof_index}:fine", "-o", both, "--model", finder, "--steps", 1) == 0
+    )
+    card = read_card(both)
+    assert read_card(finder)["training"]["minutes"] < 0.3
+    assert (
+        set(card["networks"]) == {"finder", "reader"}
+        and "on-commercial" in card["terms"]
+        and card["data"][-1]["detail"] == "fine"
+    )
+    assert run("evaluate", "buildings", scene.building_index, "--model", both) == 0
+    assert json.loads(capsys.readouterr().out)["area_iou"] > 80
+
+
+def test_a_folder_that_is_no_model_is_never_replaced(scene, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    assert run("train", "roofs", "--dataset", scene.roof_index, "-o", tmp_path, "--overwrite") == 2
+    assert (tmp_path / "thesis.txt").read_text() == "mine"
