@@ -21,7 +21,7 @@ class Device:
     precision: torch.dtype
 
     def place(self, network: Network) -> Network:
-        return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+        return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.name, non_blocking=self.name == "cuda")

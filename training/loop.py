@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from ..engine.devices import Device
 
 CHECKPOINT_SECONDS = 60
-WARM_UP, DECAY_FROM, FREEZE_NORMS_FROM = 0.02, 0.3, 0.85
+WARM_UP, DECAY_FROM, FREEZE_NORMS_FROM = 0.02, 0.3, 0.6
 BACKBONE_RATE = 0.3
 
 
@@ -113,7 +113,7 @@ def fit(
         for group in optimiser.param_groups:
             group["lr"] = rate * group["share"]
         # A batch holds crops of one size, so its statistics are not those of the whole set. The
-        # last steps use the averages that prediction will use.
+        # later steps use the averages that prediction will use.
         for norm in norms:
             norm.momentum = 0.02
             if schedule.keep_norms or share > FREEZE_NORMS_FROM:
@@ -121,7 +121,7 @@ def fit(
         with device.autocast():
             losses = lesson.losses(network, device, np.random.default_rng([schedule.seed, state.step]))
         optimiser.zero_grad()
-        scaler.scale(torch.stack(list(losses.values())).sum()).backward()  # type: ignore[no-untyped-call]
+        scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         scaler.unscale_(optimiser)
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
         scaler.step(optimiser)

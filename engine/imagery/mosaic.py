@@ -52,7 +52,7 @@ class Mosaic:
         if max(sizes) > COARSEST_METRES:
             about = round(max(sizes), 1 if max(sizes) < 1.75 else 0)
             raise InputError(
-                f"{self.sources[np.argmax(sizes)].path} has about {about:g} m a pixel, "
+                f"{self.sources[sizes.index(max(sizes))].path} has about {about:g} m a pixel, "
                 "which is too coarse for roofs. "
                 f"Use imagery of {COARSEST_METRES} m a pixel or finer; ridges need 0.5 m."
             )

@@ -57,6 +57,6 @@ class RoofTables:
                 rows[layer].append(row)
         rows["coverage"] = [(part,) for part in move_shapes(self.mosaic.map_from_ground, polygons_in(coverage))]
         tables = {name: Table.of_rows(fields, rows[name]) for name, (_, fields) in ROOF_LAYERS.items()}
-        footprints = [roof.footprint for roof in roofs]
+        footprints = [roof.footprint for roof in roofs if roof.footprint is not None]
         tables["buildings"].columns |= {name: values[footprints] for name, values in self._attributes.items()}
         return tables

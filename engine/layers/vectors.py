@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyogrio
@@ -17,7 +18,7 @@ from ..frames import polygons_in
 
 Vector = str | os.PathLike[str]
 """`PATH` or `PATH:LAYER`."""
-Area = Vector | Sequence[float] | shapely.Geometry
+Area: TypeAlias = Vector | Sequence[float] | shapely.Geometry
 """A vector, or (west, south, east, north) or a shape in the raster's CRS."""
 
 
@@ -70,7 +71,7 @@ def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None
         if not (own := pyogrio.read_info(path, layer=layer)["crs"]):
             raise InputError(f"{vector} has no CRS. Assign one, as with Vector > Data Management > Define Projection.")
         to_crs = Transformer.from_crs(own, crs, always_xy=True)
-        box = to_crs.transform_bounds(*near.bounds, direction="INVERSE") if near else None
+        box = Transformer.from_crs(crs, own, always_xy=True).transform_bounds(*near.bounds) if near else None
         meta, _, packed, values = pyogrio.raw.read(path, layer=layer, bbox=box, force_2d=True)
     except (DataSourceError, DataLayerError) as error:
         raise InputError(f"{vector} cannot be read as a vector layer: {error}") from error

@@ -41,9 +41,8 @@ def wall_angle(image: Image, hint: Polygon) -> float:
     votes = np.zeros(180)
     # The image is the sharper witness; the mask's own sides settle it where hips are as strong as eaves.
     for picture, weight in ((cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1), mask * (1.15 - mask)), (mask, 0.1)):
-        strength, angle = cv2.cartToPolar(
-            *(cv2.Scharr(picture, -1, *axis) for axis in ((1, 0), (0, 1))), angleInDegrees=True
-        )
+        along_x, along_y = cv2.Scharr(picture, -1, 1, 0), cv2.Scharr(picture, -1, 0, 1)
+        strength, angle = cv2.cartToPolar(along_x, along_y, angleInDegrees=True)
         counts = np.bincount((angle * 2 + 0.5).astype(int).ravel() % 180, (strength * weight).ravel(), 180)
         votes += counts / (counts.sum() + 1e-9) * (1 if picture is not mask else 0.5)
     return float(gaussian_filter1d(votes, 5, mode="wrap").argmax() / 2)

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
+from ..frames import polygons_in
 from .blocks import Found
 from .closing import Sketch
 from .roof import GRID_M, Roof, finish
@@ -16,6 +17,7 @@ REACH_M = 60.0
 """No roof lies further than this from its hint."""
 FALLBACK_TOLERANCE_M = 0.7
 SMALLEST_M2, SMALLEST_PART_M2 = 1.0, 6.0
+REST_WIDTH_M, REST_M2 = 3.0, 20.0
 LEAST_COVER, LEAST_LEFT = 0.5, 0.25
 
 
@@ -66,6 +68,12 @@ class Neighbourhood:
                 self._bounds = np.concatenate([self._bounds, shapely.bounds(outlines)])
                 return roofs
         return []
+
+    def rest_of(self, found: Found) -> list[Found]:
+        """The parts of a hint that no roof covers and that could hold a building."""
+        free = found.hint.intersection(self._room(found.hint))
+        wide = free.buffer(-REST_WIDTH_M / 2, quad_segs=2).buffer(REST_WIDTH_M / 2, join_style="mitre", mitre_limit=1.5)
+        return [replace(found, hint=part) for part in polygons_in(wide) if part.area >= REST_M2]
 
     def forget_above(self, frontier: float) -> None:
         """Keeps memory bounded: drops the outlines that no building below `frontier` can reach."""

@@ -1,6 +1,6 @@
 """The scene pipeline: reads, closes and places the buildings of each block."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,25 +51,37 @@ def crop_of(ground: Ground, hint: Polygon, detail: Detail) -> Crop:
     return cut(image, move_shapes(~ground_from_patch, hint), ground_from_patch.a, detail, ground_from_patch)
 
 
+def _sketches(
+    ground: Ground, found: list[Found], reader: Reader, detail: Detail, shares: tuple[float, float]
+) -> Generator[Step, None, list[tuple[Found, Sketch | None]]]:
+    """Reads buildings, reporting progress between two shares. Returns them with the surest roof first."""
+    crops, read = [], []
+    for each in found:
+        crops.append(crop_of(ground, each.hint, detail))
+        yield Step(shares[0])
+    for index, sketch in reader.read(crops, detail):
+        read.append((found[index], sketch))
+        yield Step(float(np.interp(len(read), (0, len(found) + 1), shares)))
+    return sorted(read, key=lambda pair: -pair[1].confidence if pair[1] else 0)
+
+
 def read_scene(
     ground: Ground, blocks: Iterable[Block], reader: Reader, detail: Detail, area: shapely.Geometry
 ) -> Iterator[Step]:
-    """The roofs of the buildings whose middle is in `area`, so that runs on adjoining areas share none."""
+    """The roofs of the buildings whose middle is in `area`, so that runs on adjoining areas share none.
+
+    Where two roofs claim the same ground, the surer one keeps it. Where the finder took several buildings for
+    one and the reader drew one of them, the rest is read in a second round.
+    """
     neighbourhood, share = Neighbourhood(ground.extent), 0.0
     for block in blocks:
-        found: list[Found] = [each for each in block.found if area.intersects(each.hint.point_on_surface())]
-        crops = []
-        for each in found:
-            crops.append(crop_of(ground, each.hint, detail))
-            yield Step(share)
-        sketches: dict[int, Sketch | None] = {}
-        for index, sketch in reader.read(crops, detail):
-            sketches[index] = sketch
-            yield Step(share + max(block.share_done - share, 0) * len(sketches) / (len(crops) + 1))
-        # Where two roofs claim the same ground, the surer one keeps it.
-        surest = sorted(sketches, key=lambda index: -sketch.confidence if (sketch := sketches[index]) else 0)
-        placed = {index: neighbourhood.place(found[index], sketches[index]) for index in surest}
+        found = [each for each in block.found if area.intersects(each.hint.point_on_surface())]
+        before, share = share, max(share, block.share_done)
+        first = yield from _sketches(ground, found, reader, detail, (before, share))
+        placed = [neighbourhood.place(*pair) for pair in first]
+        rests = [rest for each in found if each.footprint is None for rest in neighbourhood.rest_of(each)]
+        second = yield from _sketches(ground, rests, reader, detail, (share, share))
+        roofs = [roof for parts in placed + [neighbourhood.place(*pair) for pair in second] for roof in parts]
         neighbourhood.forget_above(block.frontier)
-        share = max(share, block.share_done)
-        roofs = [roof for index in sorted(placed) for roof in placed[index]]
-        yield Step(share, roofs, block.coverage, sum(not parts for parts in placed.values()))
+        roofs.sort(key=lambda roof: (roof.footprint or 0, roof.outline.bounds[1]))
+        yield Step(share, roofs, block.coverage, sum(not parts for parts in placed))

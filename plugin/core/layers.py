@@ -68,6 +68,8 @@ def set_threshold(path: Path, least: float) -> None:
         if role == "buildings":
             wanted = f"{sure}{' OR review IS NOT NULL' * reviewed}" if least else ""
         else:
-            wanted = f"building_id IN (SELECT building_id FROM buildings WHERE {standing})" if least or reviewed else ""
+            # The only value in this query is a number.
+            chosen = f"building_id IN (SELECT building_id FROM buildings WHERE {standing})"  # nosec B608
+            wanted = chosen if least or reviewed else ""
         if role in PARTS and layer.subsetString() != wanted:
             layer.setSubsetString(wanted)

@@ -23,15 +23,8 @@ def _pip_files() -> list[Path]:
     if sys.platform == "win32":
         files = [Path(os.environ.get(name, ""), "pip", "pip.ini") for name in ("PROGRAMDATA", "USERPROFILE", "APPDATA")]
     else:
-        user = Path.home()
-        folders = [
-            "/etc/xdg/pip",
-            "/etc",
-            user / ".pip",
-            user / "Library/Application Support/pip",
-            user / ".config/pip",
-        ]
-        files = [Path(folder, "pip.conf") for folder in folders]
+        folders = ["/etc/xdg/pip", "/etc", ".pip", "Library/Application Support/pip", ".config/pip"]
+        files = [Path(Path.home(), folder, "pip.conf") for folder in folders]
     return [*files, Path(os.environ.get("PIP_CONFIG_FILE", os.devnull))]
 
 

@@ -23,7 +23,7 @@ WMTS = """<Capabilities xmlns="http://www.opengis.net/wmts/1.0" xmlns:ows="http:
 <TopLeftCorner>-20037508.342789244 20037508.342789244</TopLeftCorner><TileWidth>256</TileWidth><TileHeight>256</TileHeight>
 <MatrixWidth>262144</MatrixWidth><MatrixHeight>262144</MatrixHeight></TileMatrix></TileMatrixSet></Contents></Capabilities>"""
 SOURCES = {
-    "xyz": lambda url: f"type=xyz&zmin=0&zmax=19&url={quote(url + '/{z}/{x}/{y}')}",
+    "xyz": lambda url: f"type=xyz&zmin=0&zmax=19&url={quote(url + '/{z}/{x}/{y}', safe=':/')}",
     "wms": lambda url: f"crs=EPSG:3857&format=image/png&layers=ortho&styles&url={url}/wms",
     "wmts": lambda url: (
         f"crs=EPSG:3857&format=image/png&layers=ortho&styles=plain&tileMatrixSet=web&url={url}/WMTSCapabilities.xml"

@@ -20,7 +20,7 @@ from .tiles import Tile, keeps_attached_apart
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-PLOTS_SHARE, CROWDED_SHARE = 0.2, 0.07
+FARMLAND_SHARE = 0.12
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
@@ -43,7 +43,7 @@ class BuildingLesson:
         for tiles in sets:
             counts = np.array([len(tile.buildings) for tile in tiles])
             built = np.array([shapely.area(tile.buildings).sum() for tile in tiles])
-            worth = (built + 3000) ** (0.6 if tiles[0].covered is None else 1)
+            worth = (built + 5000) ** (0.45 if tiles[0].covered is None else 1)
             weights.append(worth / worth.sum() * (counts.sum() + 1) ** 0.5)
         self.chances = np.concatenate(weights) / np.concatenate(weights).sum()
         whole = sorted((tile for tile, _ in self.tiles if tile.covered is None), key=lambda tile: len(tile.buildings))
@@ -65,7 +65,7 @@ class BuildingLesson:
         scale = rng.lognormal(0, 0.18) / OVERSAMPLING
         window_from_tile = (
             Affine.translation(side / 2, side / 2)
-            @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * rng.integers(4))
+            @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4)))
             @ Affine.scale(scale, scale * rng.choice([-1, 1]))
             @ Affine.translation(*-centre)
         )
@@ -82,17 +82,13 @@ class BuildingLesson:
         imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
         return warp(tile.image, window_from_tile, (side, side)), np.stack([building, border, known]), imagery
 
-    def _crowd(self, image: Image, labels: Array, side: int, rng: Generator) -> None:
-        """Pastes another window's buildings on the free ground, as close together as in an old town."""
-        tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
-        other, its_labels, _ = self._window(tile, apart, True, side, rng)
-        pasted = (its_labels[0] > 0.5) & (labels[0] < 0.5)
-        image[pasted], labels[:, pasted] = other[pasted], its_labels[:, pasted]
-        labels[1] = np.maximum(labels[1], its_labels[1] * (labels[0] < 0.5))
-
     def _example(self, side: int, rng: Generator) -> tuple[Image, Array]:
         tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
-        image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.6, side, rng)
+        if farmland := bool(self.open_ground) and rng.random() < FARMLAND_SHARE:
+            tile, apart = self.open_ground[rng.integers(len(self.open_ground))], False
+        image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.4, side, rng)
+        if farmland:
+            image = with_plots(image, labels[0], rng)
         if tile.covered is not None and self.open_ground:
             # The gaps between stitched crops would give the buildings away: fill them with other ground,
             # in patches, so that a seam says nothing.
@@ -103,16 +99,11 @@ class BuildingLesson:
                 tint = 0.7 * (image[imagery].mean(0) - ground.mean((0, 1))) if imagery.any() else 0
                 image[gap], labels[:, gap] = (ground[gap] + tint).clip(0, 255), its_labels[:, gap]
                 imagery |= gap
-        elif rng.random() < PLOTS_SHARE:
-            image = with_plots(image, labels[0], rng)
-        if rng.random() < CROWDED_SHARE:
-            for _ in range(2):
-                self._crowd(image, labels, side, rng)
         if rng.random() < 0.15:
             image = coarsen(image, rng.uniform(1, 3), rng)
         if rng.random() < 0.08:
             imagery &= _rectangles(side, 8, rng) == rng.integers(2)
-        image = recolour(image, rng, 1.7 if rng.random() < 0.3 else 1)
+        image = recolour(image, rng, 1.6 if rng.random() < 0.2 else 1)
         image[~imagery], labels[:2, ~imagery] = BLANK, 0
         return image, labels
 

@@ -47,8 +47,8 @@ def _rough(outline: Polygon, size: Size, error_px: float, rng: Generator) -> Arr
     error = float(error_px) / HINT_STRIDE
     noise = rng.standard_normal((4, 5, 3), np.float32) + 0.6 * rng.standard_normal(3, np.float32)
     noise = cv2.resize(noise, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
-    grid = np.dstack(np.indices(mask.shape, np.float32)[::-1])
-    bent = cv2.remap(mask, grid + 0.6 * error * noise[..., :2], None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    grid = np.indices(mask.shape, np.float32)[::-1].transpose(1, 2, 0).copy()
+    bent = cv2.remap(mask, grid + 0.6 * error * noise[..., :2], None, cv2.INTER_LINEAR)
     blur = 0.5 + error
     level = np.clip(0.5 + 0.15 * noise[..., 2], 0.15, 0.85)
     return np.clip((cv2.GaussianBlur(bent, (0, 0), blur) - level) * 2.5 * blur + 0.5, 0, 1).astype(np.float32)

@@ -44,7 +44,7 @@ class RoofLesson:
 
     def _draw(self, chances: np.ndarray, count: int, rng: Generator) -> list[Example]:
         drawn = rng.choice(
-            len(chances), min(count, np.count_nonzero(chances)), replace=False, p=chances / chances.sum()
+            len(chances), min(count, int(np.count_nonzero(chances))), replace=False, p=chances / chances.sum()
         )
         return [self.examples[index] for index in drawn]
 

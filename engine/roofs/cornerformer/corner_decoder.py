@@ -22,7 +22,7 @@ class CornerDecoder(nn.Module):
         skips = [channels[level] for level in self.fine_levels]
         self.top_down = TopDown(config.width, skips, config.fine_widths, config.fine_depths)
         self.maps = nn.Conv2d(config.fine_widths[-1], ROOF.stop, 1)
-        self.maps.bias.data = self.maps.weight.new_tensor([-4, -4, -4, -4, -2, 0])
+        self.maps.bias = nn.Parameter(self.maps.weight.new_tensor([-4, -4, -4, -4, -2, 0]))
 
     def forward(self, backbone: Sequence[Tensor], coarse: Sequence[Tensor]) -> tuple[list[Tensor], Tensor]:
         """Returns the three fine feature maps, coarse to fine, and the confidence logits on the finest grid."""
