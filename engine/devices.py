@@ -1,8 +1,7 @@
 """Chooses where networks run, and in what precision."""
 
-import logging
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import torch
@@ -11,7 +10,6 @@ from torch import Tensor, nn
 from .arrays import Array
 from .errors import InputError
 
-log = logging.getLogger(__name__)
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -19,6 +17,7 @@ Network = TypeVar("Network", bound=nn.Module)
 class Device:
     name: str
     precision: torch.dtype
+    remark: str = ""
 
     def place(self, network: Network) -> Network:
         return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -38,7 +37,7 @@ class Device:
 def _fault(name: str) -> str | None:
     """Why a GPU cannot be used. A driver can list a card for which torch has no kernels, so this convolves on it."""
     try:
-        ones = torch.ones(1, 1, 3, 3, device=name)
+        ones = torch.ones(1, 1, 3, 3, device=name, dtype=_on(name).precision)
         nn.functional.conv2d(ones, ones).item()
     except (RuntimeError, AssertionError) as error:
         return str(error).strip().splitlines()[0]
@@ -60,7 +59,7 @@ def choose_device(wanted: str = "auto") -> Device:
     if wanted == "auto" and torch.cuda.is_available():
         if not (fault := _fault("cuda")):
             return _on("cuda")
-        log.warning("The GPU cannot be used (%s), so the CPU does the work.", fault)
+        return replace(_on("cpu"), remark=f"The GPU cannot be used: {fault}")
     if wanted in ("auto", "cpu"):
         return _on("cpu")
     if fault := _fault(wanted):
@@ -75,5 +74,7 @@ def describe_device(wanted: str) -> str:
         return f"{torch.cuda.get_device_name()}, {precision}"
     if device.name == "mps":
         return f"Apple GPU, {precision}"
-    unused = wanted == "auto" and (_fault("cuda") if torch.cuda.is_available() else "no CUDA GPU was found")
-    return f"CPU, {torch.get_num_threads()} threads, {precision}" + (f" ({unused})" if unused else "")
+    no_gpu = "No CUDA GPU was found." if torch.version.cuda else "This build of PyTorch has no CUDA."
+    return (
+        f"CPU, {torch.get_num_threads()} threads, {precision}. {device.remark or no_gpu * (wanted == 'auto')}".strip()
+    )

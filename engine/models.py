@@ -27,7 +27,12 @@ def new_network(role: str, preset: str) -> Any:
     network, sizes = NETWORKS[role]
     if preset not in sizes.PRESETS:
         raise InputError(f"The {role} has no preset {preset!r}. Choose {' or '.join(sizes.PRESETS)}.")
-    return network(sizes.PRESETS[preset], pretrained=True)
+    try:
+        return network(sizes.PRESETS[preset], pretrained=True)
+    except OSError as error:
+        raise InputError(
+            "A preset starts from ImageNet weights, and they cannot be downloaded from huggingface.co."
+        ) from error
 
 
 def folder_with(role: str, model: Path | None) -> Path:

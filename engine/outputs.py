@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from .errors import InputError
 
 
@@ -16,9 +18,13 @@ def check_output(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLi
         raise InputError(f"{output} is also an input. Choose another output.")
     if not overwrite:
         raise InputError(f"{output} exists. Choose another output, or replace it with --overwrite.")
+    # Windows itself refuses to replace an open file, and is slow to list them.
+    for process in () if psutil.WINDOWS else psutil.process_iter(["name", "open_files"]):
+        if any(Path(file.path) == output.resolve() for file in process.info["open_files"] or ()):
+            raise InputError(f"{output} is open in {process.info['name']}. Close it there, or choose another output.")
     if Path(f"{output}-wal").exists():
         raise InputError(
-            f"{output} is open in another program, such as QGIS. Close it there, or choose another output."
+            f"{output}-wal shows that the output is open elsewhere, or was not closed. Choose another output."
         )
 
 

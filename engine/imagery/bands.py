@@ -76,7 +76,7 @@ def choose_bands(dataset: Any, wanted: Sequence[int] | None) -> Bands:
     else:
         raise InputError(
             f"{dataset.name} has one band of {dataset.dtypes[0]}, like an elevation model, and roofs are read from "
-            "imagery. If it is a panchromatic image, choose band 1 (--bands 1)."
+            "imagery. If it is a panchromatic image, choose band 1: --bands 1, or Bands in the Processing algorithm."
         )
     palette = None
     if tags[indexes[0] - 1] == ColorInterp.palette:

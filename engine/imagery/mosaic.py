@@ -1,7 +1,8 @@
 """One or more rasters, read as one picture of the ground."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import lru_cache
 from os import PathLike, fspath
 
 import numpy as np
@@ -17,7 +18,7 @@ from .source import Source
 from .stretch import Stretch
 
 COARSEST_METRES = 1.25
-CACHE_BYTES = 384 * 2**20
+CACHE_BYTES, OPEN_FILES = 384 * 2**20, 64
 
 
 class Mosaic:
@@ -74,6 +75,11 @@ class Mosaic:
 def open_mosaic(paths: Sequence[str | PathLike[str]], bands: Sequence[int] | None = None) -> Iterator[Mosaic]:
     if not paths:
         raise InputError("Give at least one raster.")
-    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), ExitStack() as files:
-        first = Source(fspath(paths[0]), bands, None, files)
-        yield Mosaic([first, *(Source(fspath(path), bands, first.crs, files) for path in paths[1:])])
+    # A dataset closes when the cache lets go of it. A city's tiles are more files than a process may have open.
+    opener = lru_cache(OPEN_FILES)(rasterio.open)
+    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
+        try:
+            first = Source(fspath(paths[0]), bands, None, opener)
+            yield Mosaic([first, *(Source(fspath(path), bands, first.crs, opener) for path in paths[1:])])
+        finally:
+            opener.cache_clear()

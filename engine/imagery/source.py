@@ -1,12 +1,12 @@
 """One raster file."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import cv2
 import numpy as np
-import rasterio
 import shapely
 from affine import Affine
 from pyproj import CRS
@@ -21,12 +21,12 @@ from .stretch import Stretch
 
 
 class Source:
-    """A raster, which must be in `crs` if that is given. `files` closes it."""
+    """A raster, which must be in `crs` if that is given. `opener` keeps its file open while it is in use."""
 
-    def __init__(self, path: str, bands: Sequence[int] | None, crs: CRS | None, files: ExitStack) -> None:
-        self.path = path
+    def __init__(self, path: str, bands: Sequence[int] | None, crs: CRS | None, opener: Callable[[str], Any]) -> None:
+        self.path, self._opener = path, opener
         with self._reading(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            dataset = files.enter_context(rasterio.open(path))
+            dataset = self.dataset
             if not dataset.count:
                 raise InputError(
                     f"{path} holds several rasters. Name one of them: {', '.join(dataset.subdatasets[:5])}"
@@ -42,9 +42,12 @@ class Source:
             self.is_8_bit = self.bands.palette is not None or dataset.dtypes[self.bands.indexes[0] - 1] == "uint8"
             if not self.crs.equals(CRS.from_user_input(dataset.crs).to_2d(), ignore_axis_order=True):
                 raise InputError(f"{path} is not in {self.crs.name}, as the first raster is. Run them one by one.")
-        self.dataset = dataset
         self.map_from_pixels: Affine = dataset.transform
         self.extent = move_shapes(self.map_from_pixels, shapely.box(0, 0, dataset.width, dataset.height))
+
+    @property
+    def dataset(self) -> Any:
+        return self._opener(self.path)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -17,8 +17,9 @@ class Stretch:
 
     @classmethod
     def of(cls, pixels: Array) -> "Stretch":
-        """From a (n, 3) sample of valid pixels. Black ones are left out: they are a collar that nobody tagged."""
-        pixels = pixels[pixels.any(1)]
+        """From a (n, 3) sample of valid pixels. Those at an extreme in every band may be an untagged collar."""
+        if len(pixels):
+            pixels = pixels[(pixels.max(1) > pixels.min()) & (pixels.min(1) < pixels.max())]
         if not len(pixels):
             return cls(np.zeros(3), np.ones(3), 1)
         low, middle, high = np.percentile(pixels, [0.2, 50, 99.7], axis=0).astype(np.float32)

@@ -1,6 +1,7 @@
 """Reads the user's polygons: footprints and areas."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -11,6 +12,7 @@ import pyogrio.raw
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
 
 from ..arrays import Array
 from ..errors import InputError
@@ -39,6 +41,7 @@ def _path_and_layer(vector: Vector) -> tuple[str, str]:
         path, _, layer = path.rpartition(":")
     if not os.path.exists(path):
         raise InputError(f"There is no file {path}.")
+    check_vector_path(path)
     layers = dict(pyogrio.list_layers(path).tolist())
     likely = [name for name, kind in layers.items() if kind and "Point" not in kind and "Line" not in kind]
     if layer and layer not in layers:
@@ -56,12 +59,35 @@ def vector_file(vector: Vector) -> str:
 
 
 def _column(values: Array, kind: str) -> Array:
-    """Whole numbers and booleans with NULLs arrive as floats with NaN, and lists have no GeoPackage type."""
+    """Restores the type of a column that arrives as something else."""
     if kind.startswith("list"):
         return np.array([None if value is None else ", ".join(map(str, value)) for value in values], object)
+    # numpy's times have no zone, so those that have one stay text.
+    if kind.startswith("datetime") and not any(re.search("T.*[Z+-]", text) for text in values if text):
+        return values.astype(kind)
     if values.dtype.kind == "f" and np.dtype(kind).kind in "ib":
         return np.ma.array(np.nan_to_num(values).astype(kind), mask=np.isnan(values))
     return values
+
+
+def _features(path: str, layer: str, box: tuple[float, ...] | None) -> tuple[Array, dict[str, Array]]:
+    """WKB geometries and attributes."""
+    meta, ids, packed, values = pyogrio.raw.read(
+        path, layer=layer, bbox=box, force_2d=True, return_fids=True, datetime_as_string=True
+    )
+    columns = {name: _column(*column) for name, *column in zip(meta["fields"], values, meta["dtypes"], strict=True)}
+    for name, column in columns.items():
+        # With a NULL among them, whole numbers arrive as floats, which round the long ones.
+        if np.ma.is_masked(column) and column.dtype == np.int64 and (known := ~np.ma.getmaskarray(column)).any():
+            column[known] = pyogrio.raw.read(path, layer=layer, columns=[name], fids=ids[known], read_geometry=False)[
+                3
+            ][0]
+    return packed, columns
+
+
+def check_vector_path(path: Vector) -> None:
+    if "!" in os.fspath(path):
+        raise InputError(f"The path {path} has a !, which GDAL would take for an archive. Use a path without one.")
 
 
 def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None) -> Polygons:
@@ -72,13 +98,14 @@ def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None
             raise InputError(f"{vector} has no CRS. Assign one, as with Vector > Data Management > Define Projection.")
         to_crs = Transformer.from_crs(own, crs, always_xy=True)
         box = Transformer.from_crs(crs, own, always_xy=True).transform_bounds(*near.bounds) if near else None
-        meta, _, packed, values = pyogrio.raw.read(path, layer=layer, bbox=box, force_2d=True)
+        packed, columns = _features(path, layer, box)
     except (DataSourceError, DataLayerError) as error:
         raise InputError(f"{vector} cannot be read as a vector layer: {error}") from error
+    except ProjError as error:
+        raise InputError(f"The CRS of {vector} cannot be converted to the raster's, {crs.name}.") from error
     shapes = shapely.transform(shapely.from_wkb(packed, on_invalid="fix"), to_crs.transform, interleaved=False)
     shapes[~np.isfinite(shapely.bounds(shapes)).all(1)] = None
     parts = [polygons_in(shape) for shape in shapely.make_valid(shapes, method="structure")]
-    columns = {name: _column(*column) for name, *column in zip(meta["fields"], values, meta["dtypes"], strict=True)}
     rows = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     return Polygons(np.concatenate([np.empty(0, object), *parts]), rows, columns, len(shapes))
 

@@ -12,7 +12,7 @@ from ..imagery.mosaic import Mosaic, open_mosaic
 from ..layers import geopackage
 from ..layers.roof_tables import RoofTables
 from ..layers.schema import ROOF_LAYERS, Table
-from ..layers.vectors import Area, Vector, read_area, read_polygons, vector_file
+from ..layers.vectors import Area, Vector, check_vector_path, read_area, read_polygons, vector_file
 from ..outputs import drafting
 from .detail import Detail
 from .footprints import footprint_blocks
@@ -40,7 +40,12 @@ class RoofJob:
         km2 = self.area.area / 1e6
         seconds = tools.seconds_for(km2, len(self.footprints.shapes) if self.footprints else None)
         self.progress = Progress(
-            km2, mosaic.metres_per_pixel, mosaic.sources[0].bands.indexes, tools.device.name, seconds
+            km2,
+            mosaic.metres_per_pixel,
+            mosaic.sources[0].bands.indexes,
+            tools.device.name,
+            seconds,
+            tools.device.remark,
         )
 
     def run(self, batch: int = 2000) -> Iterator[dict[str, Table] | None]:
@@ -104,6 +109,7 @@ def vectorize_roofs(
     paths = [rasters] if isinstance(rasters, str | PathLike) else list(rasters)
     if Path(output).suffix.lower() != ".gpkg":
         raise InputError(f"Roofs are written as a GeoPackage, so the output must end in .gpkg, unlike {output}.")
+    check_vector_path(output)
     vectors = [vector_file(vector) for vector in (footprints, area) if isinstance(vector, str | PathLike)]
     with drafting(Path(output), overwrite, [*paths, *vectors]) as draft, open_mosaic(paths, bands) as mosaic:
         job = RoofJob(mosaic, load_tools(model, device), area, footprints, Detail(detail))

@@ -18,6 +18,8 @@ class Progress:
     bands: tuple[int, ...]
     device: str
     estimated_seconds: float
+    device_remark: str
+    """Why a GPU that is there is not used."""
     share_done: float = 0.0
     read_km2: float = 0.0
     """The part of the area that has imagery, so far."""
@@ -33,8 +35,9 @@ class Progress:
         bands = f"bands {','.join(map(str, self.bands))}" if len(self.bands) > 1 else f"band {self.bands[0]}"
         return (
             f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {bands}: "
-            f"roughly {_span(self.estimated_seconds)} on the {'CPU' if self.device == 'cpu' else 'GPU'}."
-        )
+            f"roughly {_span(self.estimated_seconds)} on the {'CPU' if self.device == 'cpu' else 'GPU'}. "
+            f"{self.device_remark}"
+        ).strip()
 
     def outcome(self) -> str:
         unread = 1 - self.read_km2 / self.area_km2

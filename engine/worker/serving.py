@@ -38,7 +38,7 @@ def serve() -> None:
         os._exit(0)
 
     def send(kind: str, **content: Any) -> None:
-        print(json.dumps({"type": kind, **content}), file=outgoing, flush=True)
+        print(json.dumps({"type": kind, **content}, default=str), file=outgoing, flush=True)
 
     def emit(kind: str, **content: Any) -> None:
         if request["id"] in cancelled:

@@ -65,6 +65,9 @@ class Engine:
         self.worker: Worker | None = None
         self._turn, self._ids = Lock(), count(1)
 
+    def is_busy(self) -> bool:
+        return self._turn.locked()
+
     def stop(self) -> None:
         worker, self.worker = self.worker, None
         if worker:

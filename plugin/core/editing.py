@@ -11,6 +11,7 @@ from qgis.core import QgsGeometry, QgsPointXY
 
 from ..common import PluginError
 from .geometry import polygons_in, ruler
+from .layers import reveal
 from .store import Building, Store
 
 Point = tuple[float, float]
@@ -72,10 +73,11 @@ def _faces(store: Store, edges: list[Edge], old: Building) -> list[QgsGeometry]:
         yard = QgsGeometry.fromPolygonXY([ring])
         faces = [face for face in faces if face.intersection(yard).area() < face.area() / 2]
     whole = QgsGeometry.unaryUnion(faces)
-    others = [
-        each.geometry() for each in store.outlines(whole.boundingBox()) if not outline or each.id() != outline.id()
-    ]
-    if faces and (taken := QgsGeometry.unaryUnion([other for other in others if other.intersects(whole)])).area() > 0:
+    others = [each for each in store.outlines(whole.boundingBox()) if not outline or each.id() != outline.id()]
+    others = [other for other in others if faces and other.geometry().intersects(whole)]
+    if others:
+        reveal(store.path, others)
+        taken = QgsGeometry.unaryUnion([other.geometry() for other in others])
         borders = [side for part in polygons_in(taken) for side in sides(part)]
         room, measure = whole.difference(taken), ruler(store.crs)
         cells = _cells(edges + borders)
@@ -97,7 +99,7 @@ def redraw(store: Store, number: int | None, edges: list[Edge]) -> int:
         raise PluginError(
             "That would split the building."
             if outlines
-            else "That would leave no roof. To remove a building, reject it."
+            else "That would leave no roof of its own. To remove a building, reject it."
         )
     number, measure = store.next_number() if number is None else number, ruler(store.crs)
     values = {

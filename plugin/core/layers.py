@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsMapLayer, QgsProject, QgsVectorLayer
 
 from ..common import PluginError
 from .styles import apply_style
@@ -55,6 +55,19 @@ def shown_layers(path: Path | None = None) -> list[QgsVectorLayer]:
 
 def threshold_of(path: Path) -> float:
     return max((float(layer.customProperty(THRESHOLD, 0)) for layer in shown_layers(path)), default=0.0)
+
+
+def reveal(path: Path, buildings: list[QgsFeature]) -> None:
+    """Lowers the threshold so that these buildings show. Nothing hidden should stand in a correction's way."""
+    least = min(
+        (int(100 * building["confidence"]) / 100 for building in buildings if not verdict_of(building)), default=1
+    )
+    if least < threshold_of(path):
+        set_threshold(path, least)
+
+
+def verdict_of(building: QgsFeature) -> str:
+    return str(dict(zip(building.fields().names(), building)).get("review") or "")
 
 
 def set_threshold(path: Path, least: float) -> None:

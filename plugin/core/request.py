@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
+from tempfile import mkdtemp
+from traceback import clear_frames
 from typing import Any
 
 from qgis.core import (
@@ -25,6 +28,19 @@ from .geometry import polygons_in, reprojected, to_hex
 from .imagery import Imagery
 
 DETAILS = {"outline": "Outline only", "main": "Main faces", "fine": "Fine: dormers and terraces"}
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    folder = Path(mkdtemp(prefix="mansard-"))
+    try:
+        yield folder
+    except Exception as error:
+        # The traceback's variables hold files open, and Windows cannot delete those.
+        clear_frames(error.__traceback__)
+        raise
+    finally:
+        rmtree(folder, ignore_errors=True)
 
 
 @dataclass
@@ -76,11 +92,11 @@ class RoofRequest:
             else:
                 on_features(message["layers"])
 
-        with TemporaryDirectory(prefix="mansard-") as name:
+        with _scratch() as folder:
             if self.footprints:
-                arguments["footprints"] = self._footprint_file(self.footprints, Path(name), is_cancelled)
+                arguments["footprints"] = self._footprint_file(self.footprints, folder, is_cancelled)
             arguments.update(
-                raster=self.imagery.file(engine, self.area, Path(name), report, is_cancelled),
+                raster=self.imagery.file(engine, self.area, folder, report, is_cancelled),
                 bands=self.imagery.bands,
                 area=to_hex(self.area),
                 detail=self.detail,

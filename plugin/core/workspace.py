@@ -10,13 +10,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProject
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProject
 from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from ..common import PluginError, home, remember, setting
 from .client import Engine
+from .editing import redraw, sides
 from .geometry import metres_per_unit, reprojected, to_hex
-from .layers import file_of, load_group, shown_layers
+from .layers import file_of, load_group, reveal, shown_layers
 from .request import RoofRequest
 from .store import Store
 from .tasks import Task
@@ -44,7 +45,7 @@ class Workspace(QObject):
         self.engine = engine
         self.store: Store | None = None
         self.run: Task | None = None
-        self._output = Path()
+        self._output, self._model = Path(), ""
         self._target: Store | None = None
         self._arrived: deque[dict[str, Any]] = deque()
         self._writer = QTimer(self)
@@ -86,6 +87,8 @@ class Workspace(QObject):
         return self.store
 
     def warm_up(self, model: str) -> None:
+        """Starts the engine if need be, and learns its speed for the estimates."""
+
         def done(task: Task) -> None:
             if task.value:
                 remember("seconds_per_km2", task.value)
@@ -108,7 +111,7 @@ class Workspace(QObject):
                 self.engine, "stream_roofs", task.report, task.isCanceled, self._arrived.append, output=str(output)
             )
 
-        self._output, self._target = output, None
+        self._output, self._target, self._model = output, None, request.model
         self._writer.start(20)
         self.run = Task("Vectorizing roofs", work, self._run_ended).start()
         return self.run
@@ -144,16 +147,28 @@ class Workspace(QObject):
         self.run = self._target = None
         if task.error:
             self.failed.emit(task.error)
+        if complete:
+            self.warm_up(self._model)
         self.ended.emit(task.value if complete else stopped)
         self.changed.emit()
 
+    def _wait_for_numbers(self) -> None:
+        """The engine numbers the buildings of a run, so none may be added beside it."""
+        if self.run:
+            raise PluginError("The engine is still reading. Add the roof when it has finished.")
+
+    def draw(self, polygon: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
+        self._wait_for_numbers()
+        if self.store:
+            redraw(self.store, None, sides(reprojected(polygon, crs, self.store.crs)))
+
     def pick(self, request: RoofRequest) -> None:
         """Adds the roof at the request's area, a point or a box, to the current results or to new ones."""
-        if self.run:
-            raise PluginError("Wait for the run to end before adding roofs.")
+        self._wait_for_numbers()
         store, crs, placed = self.store, request.imagery.crs, []
         if store:
             box = reprojected(request.area, crs, store.crs).boundingBox()
+            reveal(store.path, store.outlines(box))
             box.grow(NEIGHBOURS_M / min(metres_per_unit(store.crs, box.center())))
             placed = [to_hex(reprojected(each.geometry(), store.crs, crs)) for each in store.outlines(box)]
         output = store.path if store else new_output()
@@ -175,5 +190,6 @@ class Workspace(QObject):
                         feature["building_id"] = number
                         feature.setGeometry(reprojected(feature.geometry(), crs, target.crs))
                     target.change({}, building)
+                    reveal(output, building["buildings"])
 
         self.run = Task("Reading a roof", work, done, quiet=True).start()

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputVectorLayer,
+    QgsProcessingParameterBand,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
@@ -99,6 +100,7 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
             QgsProcessingParameterFeatureSource("AREA", "Area", polygons, optional=True),
             QgsProcessingParameterFeatureSource("FOOTPRINTS", "Footprints", polygons, optional=True),
             QgsProcessingParameterEnum("DETAIL", "Detail", list(DETAILS), defaultValue="main", usesStaticStrings=True),
+            QgsProcessingParameterBand("BANDS", "Bands: red, green and blue, or one grey", None, "INPUT", True, True),
             QgsProcessingParameterFile("MODEL", "Model, in place of the bundled one", folder, optional=True),
             QgsProcessingParameterNumber(
                 "RESOLUTION", "Metres a pixel, for web layers", decimal, WEB_METRES, False, 0.05, 1
@@ -124,6 +126,7 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
             if not layer:
                 raise PluginError(self.invalidRasterError(parameters, "INPUT"))
             imagery, area = Imagery(layer, self.parameterAsDouble(parameters, "RESOLUTION", context)), None
+            imagery.bands = self.parameterAsInts(parameters, "BANDS", context) or imagery.bands
             if parameters.get("EXTENT"):
                 area = self.parameterAsExtentGeometry(parameters, "EXTENT", context, imagery.crs)
             if (source := self._polygons(parameters, "AREA", context)) is not None:

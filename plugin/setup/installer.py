@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import platform
 import shutil
 import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,16 @@ from ..common import CancelledError, PluginError, home
 from . import environment
 from .network import installer_variables, own_index
 from .processes import clean_environment, run
-from .uv import NAME, get_uv
+from .uv import ARM, NAME, get_uv
 
-PYTHONS = ">=3.11,<3.14"
+PYTHONS = "cpython-3.12-macos-aarch64" if sys.platform == "darwin" else ">=3.11,<3.14"
 SMALL, LARGE = "0.4 GB to download and 1.5 GB on disk", "3 GB to download and 6 GB on disk"
 
 
 def expected_size() -> str:
     if shutil.which("nvidia-smi", path=clean_environment()["PATH"]):
+        if own_index():
+            return f"Up to {LARGE}. Your own index chooses PyTorch's build, which may not use the GPU."
         return f"About {LARGE}, with PyTorch for your NVIDIA GPU."
     if sys.platform == "linux":
         return f"About {SMALL}; or {LARGE} if PyTorch's CPU build cannot be had."
@@ -53,50 +55,69 @@ class Installer:
 
         run(command, on_line, self._is_cancelled, self._variables)
 
+    @contextmanager
+    def _replacing(self) -> Iterator[None]:
+        """Keeps the old engine until the new one has passed its test, and puts it back otherwise."""
+        if sys.platform == "darwin" and not ARM:
+            raise PluginError("PyTorch has no current build for Intel Macs, so the engine cannot run on this one.")
+        old = self._folder.with_name("engine-before")
+        if environment.stamp().exists():
+            shutil.rmtree(old, ignore_errors=True)
+            self._folder.rename(old)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        try:
+            yield
+            self._self_test()
+        except BaseException:
+            if old.exists():
+                shutil.rmtree(self._folder, ignore_errors=True)
+                old.rename(self._folder)
+            raise
+        environment.stamp().write_text(environment.pins_digest())
+        for folder in old, self._cache:
+            shutil.rmtree(folder, ignore_errors=True)
+
     def _new_environment(self, uv: Path, *options: Any) -> None:
         self._step(max(self._share, 0.08), "Making an environment…")
-        environment.stamp().unlink(missing_ok=True)
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._run(uv, "venv", "--no-project", *options, self._folder)
+        self._run(uv, "venv", "--quiet", "--no-project", "--allow-existing", *options, self._folder)
 
-    def _finish(self) -> None:
+    def _self_test(self) -> None:
         self._step(0.9, "Testing the engine…")
         self._run(*environment.command(self._python, "doctor"))
-        environment.stamp().write_text(environment.pins_digest())
-        shutil.rmtree(self._cache, ignore_errors=True)
 
     def from_index(self) -> None:
-        self._step(0, "Getting the installer…")
-        uv = get_uv(self._is_cancelled)
-        self._new_environment(uv, "--python", PYTHONS)
-        # As URLs, since uv splits the path of a constraints file at spaces.
-        install = [uv, "pip", "install", "--python", self._python, "--only-binary", ":all:"]
-        install += ["-r", environment.REQUIREMENTS, "-c", environment.PINS.as_uri()]
-        self._step(0.12, "Installing PyTorch and the other libraries…")
-        if not own_index():
-            try:
-                self._run(*install, "--torch-backend", "auto", "--dry-run", "--quiet")
-                install += ["--torch-backend", "auto"]
-            except PluginError:
-                self._step(
-                    0.14,
-                    "PyTorch's own index has no build for this computer or cannot be reached; using the default build.",
-                )
-        self._run(*install)
-        self._finish()
+        with self._replacing():
+            self._step(0, "Getting the installer…")
+            uv = get_uv(self._is_cancelled)
+            self._new_environment(uv, "--python", PYTHONS)
+            install = [uv, "pip", "install", "--python", self._python, "--only-binary", ":all:"]
+            # As a URL, since uv splits the path of a constraints file at spaces.
+            install += ["-r", environment.REQUIREMENTS, "-c", environment.PINS.as_uri()]
+            self._step(0.12, "Installing PyTorch and the other libraries…")
+            suited = [*install, "--torch-backend", "auto"]
+            self._run(*(suited if not own_index() and self._can_resolve(suited) else install))
+
+    def _can_resolve(self, install: list[Any]) -> bool:
+        try:
+            run([*install, "--dry-run"], lambda line: None, self._is_cancelled, self._variables)
+        except PluginError:
+            self._step(
+                0.14, "PyTorch's own index is out of reach or has no build for this computer. Using the default."
+            )
+            return False
+        return True
 
     def _unpack(self, bundle: Path, target: Path) -> str:
         """Returns the version of the Python that the bundle's libraries are for."""
         try:
             with zipfile.ZipFile(bundle) as zipped:
                 about = json.loads(zipped.read("bundle.json"))
-                if about["platform"] != [sys.platform, platform.machine()]:
+                if about["platform"] != [sys.platform, "arm" if ARM else "x86"]:
                     raise PluginError(
                         f"This bundle is for {' '.join(about['platform'])}. Make one on a computer like this one."
                     )
                 if about["pins"] != environment.pins_digest():
                     raise PluginError("This bundle is for another version of Mansard. Make a new one.")
-                shutil.rmtree(target, ignore_errors=True)
                 for index, member in enumerate(members := zipped.infolist()):
                     if self._is_cancelled():
                         raise CancelledError
@@ -109,12 +130,13 @@ class Installer:
         return str(about["python"])
 
     def from_bundle(self, bundle: Path) -> None:
-        unpacked = home() / "bundle"
-        version = self._unpack(bundle, unpacked)
-        inside = unpacked / "python" / ("python.exe" if sys.platform == "win32" else f"bin/python{version}")
-        self._new_environment(unpacked / NAME, "--offline", "--python", inside if inside.exists() else version)
-        packages = next(self._folder.glob("**/site-packages"))
-        for package in (unpacked / "packages").iterdir():
-            if not (packages / package.name).exists():
-                package.rename(packages / package.name)
-        self._finish()
+        with self._replacing():
+            unpacked = self._folder / "bundle"
+            version = self._unpack(bundle, unpacked)
+            windows = sys.platform == "win32"
+            inside = unpacked / "python" / ("python.exe" if windows else f"bin/python{version}")
+            self._new_environment(unpacked / NAME, "--offline", "--python", inside if inside.exists() else version)
+            packages = self._folder / ("Lib" if windows else f"lib/python{version}") / "site-packages"
+            for package in (unpacked / "packages").iterdir():
+                if not (packages / package.name).exists():
+                    package.rename(packages / package.name)

@@ -25,7 +25,8 @@ from .processes import clean_environment, run
 VERSION = "0.14.0"
 NAME = "uv.exe" if os.name == "nt" else "uv"
 RELEASES = "https://github.com/astral-sh/uv/releases/download"
-ARM = platform.machine().lower() in ("arm64", "aarch64")
+# An Intel build of QGIS on Apple silicon reports x86_64, but the kernel's version still tells.
+ARM = platform.machine().lower() in ("arm64", "aarch64") or "RELEASE_ARM64" in platform.version()
 CPU = "aarch64" if ARM else "x86_64"
 WHEEL_TAG, RELEASE_FILE = {
     "win32": ("win_arm64" if ARM else "win_amd64", f"uv-{CPU}-pc-windows-msvc.zip"),

@@ -9,7 +9,7 @@ from qgis.gui import QgsMapCanvas
 
 from ..core.editing import Edge, Point, edges_of, line, redraw, with_corner_moved, with_path, without_edge
 from ..core.geometry import reprojected
-from ..core.layers import threshold_of
+from ..core.layers import threshold_of, verdict_of
 from ..core.store import Store
 from ..core.workspace import Workspace
 from .base import DRAG_PX, LEFT, RIGHT, Tool
@@ -59,11 +59,7 @@ class EditTool(Tool):
         else:
             least = threshold_of(store.path)
             near = store.outlines(QgsRectangle(at, at).buffered(reach))
-            shown = [
-                each
-                for each in near
-                if each["confidence"] >= least or dict(zip(each.fields().names(), each)).get("review")
-            ]
+            shown = [each for each in near if each["confidence"] >= least or verdict_of(each)]
             if not shown:
                 return None
             number = min(shown, key=lambda each: each.geometry().distance(pointer))["building_id"]

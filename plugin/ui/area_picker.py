@@ -36,7 +36,8 @@ class AreaPicker(QWidget):
         self.layout().setContentsMargins(0, 0, 0, 0)
         self.layout().setStretch(0, 1)
         self.draw.setVisible(self.way.currentData() == "drawn")
-        for signal in self._canvas.extentsChanged, self._canvas.selectionChanged, iface.currentLayerChanged:
+        self._canvas.extentsChanged.connect(self._view_moved)
+        for signal in self._canvas.selectionChanged, iface.currentLayerChanged:
             signal.connect(self.changed)
 
     def _follow_way(self) -> None:
@@ -46,6 +47,10 @@ class AreaPicker(QWidget):
         self._drawn = None
         (self._canvas.setMapTool if drawing else self._canvas.unsetMapTool)(self.tool)
         self.changed.emit()
+
+    def _view_moved(self) -> None:
+        if self.way.currentData() == "view":
+            self.changed.emit()
 
     def _keep(self, polygon: QgsGeometry) -> None:
         self._drawn = QgsGeometry(polygon), self.tool.map_crs()

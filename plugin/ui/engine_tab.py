@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from qgis.gui import QgsCollapsibleGroupBox
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
-from ..common import remember, setting
+from ..common import PluginError, remember, setting
 from ..core.tasks import Task
 from ..core.workspace import Workspace
 from ..setup import environment
@@ -85,6 +86,10 @@ class EngineTab(QWidget):
         self.other_ways.setEnabled(self.install.isEnabled())
         self.diagnose.setEnabled(idle and state is not State.MISSING)
 
+    def _say(self, line: str) -> None:
+        self.log.appendPlainText(line)
+        self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
+
     def _ask(self, title: str, kinds: str, use: Callable[[str], None]) -> None:
         # A virtual environment's Python is a link, and following it would leave the environment.
         path, _ = QFileDialog.getOpenFileName(self, title, "", kinds, options=QFileDialog.Option.DontResolveSymlinks)
@@ -98,6 +103,9 @@ class EngineTab(QWidget):
         self._check(path, then_use=path)
 
     def _set_up(self, how: Callable[[Installer], None]) -> None:
+        if self._workspace.engine.is_busy():
+            self._workspace.failed.emit(PluginError("The engine is at work. Set it up when that has ended."))
+            return
         use_current_proxy = proxy_for_task()
 
         def work(task: Task) -> None:
@@ -110,7 +118,17 @@ class EngineTab(QWidget):
     def _check(self, python: str, then_use: str | None = None) -> None:
         interpreter = Path(python or environment.python_in(environment.folder()))
         doctor = environment.command(interpreter, "doctor", "--device", setting("device", "auto"))
-        self._start("Checking Mansard's engine", lambda task: run(doctor, task.said.emit, task.isCanceled), then_use)
+
+        def work(task: Task) -> None:
+            prefix: list[str] = []
+            run(
+                [interpreter, "-I", "-X", "utf8", "-c", "import sys; print(sys.prefix)"], prefix.append, task.isCanceled
+            )
+            if Path(prefix[-1]).samefile(sys.prefix):
+                raise PluginError("That is QGIS's own Python. Choose one in a separate environment.")
+            run(doctor, task.said.emit, task.isCanceled)
+
+        self._start("Checking Mansard's engine", work, then_use)
 
     def _start(self, title: str, work: Callable[[Task], Any], then_use: str | None) -> None:
         """`then_use` is the Python to use from then on if all goes well: empty for Mansard's own."""
@@ -119,7 +137,7 @@ class EngineTab(QWidget):
             self.busy = False
             with self._workspace.changing():
                 if task.error:
-                    self.log.appendPlainText(str(task.error))
+                    self._say(str(task.error))
                     raise task.error
                 if then_use is not None and not task.cancelled:
                     remember("python", then_use)
@@ -128,6 +146,6 @@ class EngineTab(QWidget):
         self.busy = True
         self.log.clear()
         task = Task(title, work, done)
-        task.said.connect(self.log.appendPlainText)
+        task.said.connect(self._say)
         self.progress.follow(task.start())
         self.refresh()

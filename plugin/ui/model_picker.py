@@ -23,7 +23,6 @@ class ModelPicker(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.folder)
-        layout.addWidget(self.terms)
         self._show_terms()
 
     def model(self) -> str:
@@ -34,6 +33,6 @@ class ModelPicker(QWidget):
         remember("model", self.model())
         try:
             card = json.loads(Path(self.model() or RESOURCES / "models" / "roofs", "card.json").read_bytes())
-            self.terms.setText(f"Terms: {card['terms']}")
+            self.terms.setText(str(card["terms"]))
         except (OSError, ValueError, KeyError, TypeError):
             self.terms.setText("This folder is not a model.")

@@ -10,7 +10,6 @@ from qgis.core import QgsApplication, QgsGeometry
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction, QComboBox, QFileDialog, QFormLayout, QGroupBox, QLabel, QSlider, QToolButton
 
-from ..core.editing import redraw, sides
 from ..core.geometry import reprojected
 from ..core.layers import set_threshold, threshold_of
 from ..core.store import Store
@@ -124,5 +123,5 @@ class ResultsPanel(QGroupBox):
             )
 
     def _draw(self, polygon: QgsGeometry) -> None:
-        crs = self.tools["Draw"].map_crs()
-        self._with_store(lambda store: redraw(store, None, sides(reprojected(polygon, crs, store.crs))))
+        with self._workspace.changing():
+            self._workspace.draw(polygon, self.tools["Draw"].map_crs())

@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QShortcut, QVBoxLayout, QWidget
 
 from ..core.geometry import reprojected
-from ..core.layers import threshold_of
+from ..core.layers import threshold_of, verdict_of
 from ..core.review import judge, unreviewed
 from ..core.workspace import Workspace
 from ..tools.base import Highlight, Tool
@@ -88,11 +88,11 @@ class ReviewPanel(QWidget):
             return
         self.caption.setText(f"{self.position + 1:,} of {len(self.queue):,}")
         for outline in store.building(self.queue[self.position]).get("buildings", []):
-            verdict = dict(zip(outline.fields().names(), outline)).get("review") or "no verdict yet"
+            verdict = verdict_of(outline) or "no verdict yet"
             self.caption.setText(f"{self.caption.text()}: confidence {outline['confidence']:.2f}, {verdict}")
             crs = self._canvas.mapSettings().destinationCrs()
             shape = reprojected(outline.geometry(), store.crs, crs)
-            halo = shape.buffer(shape.area() ** 0.5 / 6, 4)
+            halo = shape.orientedMinimumBoundingBox()[0].buffer(shape.area() ** 0.5 / 8, 6)
             self.frame.show(halo, crs)
             if zoom:
                 self._canvas.setExtent(halo.boundingBox().scaled(1.8))

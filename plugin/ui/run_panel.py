@@ -55,6 +55,7 @@ class RunPanel(QWidget):
         fields = self.imagery, self.resolution, self.area, self.footprints, self.detail, self.model, self.output
         for label, field in zip(("Imagery", "Fetch at", "Area", "Footprints", "Detail", "Model", "Save to"), fields):
             self._form.addRow(label, field)
+        self._form.insertRow(self._form.rowCount() - 1, self.model.terms)
         for widget in self.estimate, self.start, self.progress, self.outcome:
             self._form.addRow(widget)
         self._soon = QTimer(self)
@@ -82,7 +83,7 @@ class RunPanel(QWidget):
 
     def _size(self) -> tuple[float, str]:
         """The seconds that the area should take, and that in words."""
-        km2 = ruler(self.layer().crs()).measureArea(self.area.area(self.layer())) / 1e6
+        km2 = ruler(self.layer().crs()).measureArea(self.area.area(self.layer()).densifyByCount(8)) / 1e6
         seconds = km2 * setting("seconds_per_km2", GUESSED_SECONDS_PER_KM2)
         span = (
             f"{seconds / 3600:,.0f} h"

@@ -15,9 +15,9 @@ def gpu_without_kernels(monkeypatch):
     monkeypatch.setattr(torch, "ones", fail)
 
 
-def test_a_gpu_that_cannot_compute_gives_way_to_the_cpu(gpu_without_kernels, caplog):
+def test_a_gpu_that_cannot_compute_gives_way_to_the_cpu(gpu_without_kernels):
     assert devices.choose_device().name == "cpu"
-    assert "no kernel image" in caplog.text and "no kernel image" in devices.describe_device("auto")
+    assert "no kernel image" in devices.choose_device().remark and "no kernel image" in devices.describe_device("auto")
     with pytest.raises(InputError, match="no kernel image"):
         devices.choose_device("cuda")
 

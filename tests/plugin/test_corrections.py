@@ -86,12 +86,13 @@ def test_deleting_and_adding_edges_rebuilds_the_faces(app, roof):
 def test_a_drawn_roof_stops_at_its_neighbour(app, roof):
     neighbour = roof()["buildings"][0].geometry()
     x, y = neighbour.centroid().asPoint()
+    app.results.least.setValue(100)
     app.use("Draw")
     for corner in (x, y - 2), (x + 14, y - 2), (x + 14, y + 2), (x, y + 2):
         app.click(corner)
     app.click((x, y), RIGHT)
     drawn = app.workspace.store.building(2)
-    assert drawn["buildings"][0]["source"] == "drawn"
+    assert drawn["buildings"][0]["source"] == "drawn" and len(app.shown("buildings")) == 2
     assert drawn["buildings"][0].geometry().intersection(neighbour).area() < 1e-6
     assert_tiled(drawn)
 

@@ -38,6 +38,8 @@ def test_the_slider_filters_every_layer(app, scene):
     kept = {building["building_id"] for building in app.shown("buildings")}
     assert len(kept) == sum(confidence >= percent / 100 for confidence in confidences) < 9
     assert all({part["building_id"] for part in app.shown(name)} == kept for name in ("faces", "edges", "corners"))
+    (faces,) = QgsProject.instance().mapLayersByName("faces")
+    assert faces.featureCount() == len(app.shown("faces"))
     app.results.least.setValue(0)
     assert len(app.shown("buildings")) == 9
 
@@ -79,6 +81,8 @@ def test_cancelling_keeps_what_is_done(app, town):
     app.qtbot.waitUntil(
         lambda: bool(app.workspace.store and app.workspace.store.layers["coverage"].featureCount()), timeout=120_000
     )
+    app.results.tools["Draw"].drawn.emit(town.outlines[-1])
+    assert "still reading" in str(app.errors.pop())
     app.press(app.run.progress.cancel)
     app.settle()
     covered = QgsGeometry.unaryUnion([part.geometry() for part in app.shown("coverage")])

@@ -124,7 +124,7 @@ def test_the_installer_goes_through_qgis_proxy_with_its_password(app, fresh, ind
         served.append(request.path)
         return index(request)
 
-    monkeypatch.setattr(Installer, "_finish", lambda self: None)
+    monkeypatch.setattr(Installer, "_self_test", lambda self: None)
     with serving(proxy) as address:
         monkeypatch.setenv("UV_DEFAULT_INDEX", "http://index.invalid")
         values = {
@@ -163,13 +163,13 @@ def test_uv_comes_from_its_release_without_pip_and_is_checked(fresh, monkeypatch
         assert uv.get_uv(lambda: False).read_bytes() == b"program"
 
 
-def test_an_offline_bundle_sets_the_engine_up(app, fresh, uv, libraries, tmp_path):
+def test_an_offline_bundle_sets_the_engine_up_and_a_wrong_one_leaves_it_working(app, fresh, uv, libraries, tmp_path):
     about = {
-        "platform": [sys.platform, platform.machine()],
+        "platform": [sys.platform, "arm" if platform.machine() == "aarch64" else "x86"],
         "python": Path(libraries).parent.name[6:],
         "pins": fresh.pins_digest(),
     }
-    for name, changes in ("old.zip", {"pins": "other"}), ("right.zip", {}):
+    for name, changes in ("right.zip", {}), ("old.zip", {"pins": "other"}):
         (tmp_path / name).write_bytes(
             zipped({"uv": uv, "packages/libraries.pth": libraries, "bundle.json": json.dumps({**about, **changes})})
         )

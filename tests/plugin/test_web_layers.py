@@ -105,6 +105,12 @@ def test_tiles_that_fail_are_a_gap_in_coverage(app, scene, server):
     assert "has no imagery" in app.run.outcome.text()
 
 
+def test_the_whole_world_is_not_taken_for_a_small_job(app, server):
+    show(app, server, "xyz")
+    app.choose(app.run.area.way, "layer")
+    app.qtbot.waitUntil(lambda: " h, if" in app.run.estimate.text())
+
+
 def test_a_server_that_gives_nothing_is_an_error(app, server):
     server.fails_from = -HALF_WORLD - 1
     show(app, server, "xyz")

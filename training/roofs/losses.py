@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
@@ -61,8 +60,7 @@ def locating_losses(network: CornerFormer, crops: Sequence[Crop], device: Device
 
 def reading_losses(network: CornerFormer, crops: Sequence[Crop], device: Device) -> dict[str, Tensor]:
     features = _look(network, crops, device)
-    with torch.autocast(device.name, enabled=False):
-        corners, matches = _training_corners(network.corners(features), crops)
+    corners, matches = _training_corners(network.corners(features), crops)
     edges = network.connect(features, corners)
     candidates = zip(
         matches, edges.candidates.pairs.cpu().numpy(), edges.candidates.ends.cpu().numpy(), crops, strict=True

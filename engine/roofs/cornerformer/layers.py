@@ -12,6 +12,11 @@ from .presets import Config
 COARSE_LEVELS = 3
 
 
+def exactly(beside: Tensor) -> torch.autocast:
+    """Suspends reduced precision for arithmetic on pixel coordinates, which bf16 would round to 2 px."""
+    return torch.autocast(beside.device.type, enabled=False)
+
+
 def sample(features: Tensor, positions: Tensor) -> Tensor:
     """Bilinear samples of (batch, channels, h, w) at (batch, m, n, 2) positions, as (batch, channels, m, n)."""
     return F.grid_sample(features.float(), positions.float() * 2 - 1, align_corners=False)

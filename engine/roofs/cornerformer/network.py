@@ -11,7 +11,7 @@ from .corner_features import ProposalFeatures
 from .direction_corners import Corners, propose_corners
 from .edge_decoder import EdgeDecoder
 from .encoder import Encoder
-from .layers import cosine_encoding
+from .layers import cosine_encoding, exactly
 from .pfem import Pfem
 from .presets import Config
 
@@ -66,11 +66,13 @@ class CornerFormer(nn.Module):
         return Features(coarse, fine, maps, maps.new_tensor([images.shape[2], images.shape[1]]))
 
     def corners(self, features: Features) -> Corners:
-        return propose_corners(features.maps[:, DIRECTIONS], self.config.stride, self.config.max_corners)
+        with exactly(features.maps):
+            return propose_corners(features.maps[:, DIRECTIONS], self.config.stride, self.config.max_corners)
 
     def connect(self, features: Features, corners: Corners) -> Edges:
         """Scores the candidate edges between the given corners."""
-        candidates = propose_edges(corners, features.maps, features.size, self.config)
+        with exactly(features.maps):
+            candidates = propose_edges(corners, features.maps, features.size, self.config)
         positions = candidates.ends / features.size
         encoding = self.position(cosine_encoding(positions, self.config.width).flatten(2))
         boosted = self.pfem(self.proposals(features.fine, corners.xy, candidates, features.size), encoding, candidates)

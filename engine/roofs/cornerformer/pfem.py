@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .candidates import Candidates
-from .layers import FeedForward
+from .layers import FeedForward, exactly
 from .presets import Config
 
 RELATIONS = 4
@@ -63,7 +63,8 @@ class Pfem(nn.Module):
         self.register_buffer("preference", favoured[torch.arange(config.heads) % len(favoured)], persistent=False)
 
     def forward(self, features: Tensor, encoding: Tensor, candidates: Candidates) -> Tensor:
-        related = relations(candidates)
+        with exactly(features):
+            related = relations(candidates)
         bias = (self.preference @ related.flatten(2)).unflatten(2, related.shape[2:])
         bias = bias.masked_fill(~candidates.real[:, None, None], -1e4)
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):

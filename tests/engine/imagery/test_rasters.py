@@ -2,11 +2,13 @@
 
 import numpy as np
 import PIL.Image
+import psutil
 import pytest
 import rasterio
 import rasterio.shutil
 from affine import Affine
 from mansard import InputError, vectorize_roofs
+from mansard.engine.imagery.mosaic import open_mosaic
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
 from support import assert_clean, f1, layer, shapes
@@ -44,6 +46,9 @@ WAYS = {
     "south up": lambda s, path: s.save(path, s.pixels[:, ::-1], transform=s.transform @ Affine(1, 0, 0, 0, -1, 480)),
     "turned": lambda s, path: s.save(path, s.pixels.transpose(0, 2, 1), transform=s.transform @ Affine.permutation()),
     "11 bits": lambda s, path: s.save(path, s.pixels.astype(np.uint16) * 7 + 150),
+    "an untagged white collar": lambda s, path: s.save(
+        path, np.pad(s.pixels * np.uint16(8), [(0, 0), (0, 300), (0, 0)], constant_values=65535)
+    ),
     "float with NaN": with_nan,
     "BGR": lambda s, path: s.save(path, s.pixels[::-1], ["blue", "green", "red"], photometric="minisblack"),
     "infrared tagged as alpha": lambda s, path: s.save(
@@ -72,6 +77,22 @@ def test_buildings_across_the_border_of_two_tiles_are_whole(scene, tmp_path):
     )
     vectorize_roofs([west, east], output := tmp_path / "roofs.gpkg")
     assert f1(shapes(scene.roofs), shapes(output)) == 1
+
+
+def test_hundreds_of_tiles_keep_few_files_open(scene, tmp_path):
+    tiles = [
+        scene.save(
+            tmp_path / f"{x}_{y}.tif",
+            scene.pixels[:, y : y + 40, x : x + 40],
+            transform=scene.transform @ Affine.translation(x, y),
+        )
+        for y in range(0, 480, 40)
+        for x in range(0, 960, 40)
+    ]
+    with open_mosaic(tiles) as mosaic:
+        image, valid = mosaic.read(mosaic.ground_from_map @ scene.transform, (960, 480))
+        assert len(psutil.Process().open_files()) < 100
+    assert valid.all() and (image == scene.pixels.transpose(1, 2, 0)).all()
 
 
 def test_nodata_has_no_buildings_and_no_coverage(scene, tmp_path):

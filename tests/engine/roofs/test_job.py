@@ -1,4 +1,7 @@
+import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import geopandas
 import numpy as np
@@ -85,6 +88,22 @@ def test_footprints_say_which_buildings_exist_and_keep_their_attributes(scene, t
         assert roof.centroid.distance(true.centroid) < 0.3
 
 
+def test_long_ids_and_time_zones_of_footprints_are_kept_exactly(scene, tmp_path, output):
+    values = [{"id64": 617700169958293503, "seen": "2020-05-01T12:30:00+02:00", "built": "1930-01-02"}, {}]
+    features = [
+        {"type": "Feature", "properties": v, "geometry": shape.__geo_interface__}
+        for v, shape in zip(values, scene.outlines, strict=False)
+    ]
+    crs = {"type": "name", "properties": {"name": CRS}}
+    (tmp_path / "own.geojson").write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": features}))
+    vectorize_roofs(scene.raster, output, footprints=tmp_path / "own.geojson")
+    with closing(sqlite3.connect(output)) as database:
+        assert database.execute("SELECT id64, seen, built FROM buildings").fetchall() == [
+            tuple(values[0].values()),
+            (None,) * 3,
+        ]
+
+
 def test_ground_without_buildings_gives_empty_layers(scene, tmp_path, output):
     vectorize_roofs(
         scene.save(tmp_path / "lawn.tif", np.full((3, 200, 200), [[[70]], [[100]], [[60]]], np.uint8)), output
@@ -110,8 +129,10 @@ def test_an_output_is_not_replaced_unasked_or_while_open_or_if_it_is_an_input(sc
         vectorize_roofs(scene.raster, output)
     with pytest.raises(InputError, match="also an input"):
         vectorize_roofs(scene.raster, output, footprints=f"{output}:buildings", overwrite=True)
+    with output.open("rb"), pytest.raises(InputError, match="is open in"):
+        vectorize_roofs(scene.raster, output, overwrite=True)
     output.with_suffix(".gpkg-wal").touch()
-    with pytest.raises(InputError, match="open in another program"):
+    with pytest.raises(InputError, match="open elsewhere"):
         vectorize_roofs(scene.raster, output, overwrite=True)
     assert output.read_bytes() == scene.roofs.read_bytes()
 
