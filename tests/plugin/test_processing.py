@@ -17,6 +17,10 @@ from qgis.core import (
 )
 
 
+# Debian wraps the program in a script that passes it an option that it does not know.
+QGIS_PROCESS = shutil.which("qgis_process.bin") or shutil.which("qgis_process")
+
+
 def refusal(parameters):
     feedback = QgsProcessingFeedback()
     with pytest.raises(QgsProcessingException):
@@ -37,7 +41,7 @@ def test_qgis_process_runs_the_zip_in_a_fresh_profile(plugin_zip, scene, tmp_pat
         ["plugins", "enable", "mansard"],
         ["run", "mansard:roofs", "--", f"INPUT={scene.raster}", "OUTPUT=roofs.gpkg"],
     ):
-        result = subprocess.run([shutil.which("qgis_process"), *arguments], **options)
+        result = subprocess.run([QGIS_PROCESS, *arguments], **options)
         assert result.returncode == 0, result.stdout + result.stderr
     assert matches(scene.outlines, features(tmp_path / "roofs.gpkg", "buildings")) == 9
 
