@@ -26,7 +26,8 @@ from .roofs.examples import examples_of
 from .roofs.lesson import RoofLesson
 
 ROLES = {"roofs": "reader", "buildings": "finder"}
-NEW_RATE, TUNING_RATE = 1.5e-3, 4e-4
+RATES = {"compact": 1.5e-3, "paper": 3e-4, None: 4e-4}
+"""The peak learning rate for each preset, and for fine-tuning."""
 Datasets = Sequence[tuple[Path, Detail]]
 """Indexes, each with how fine its roof labels go."""
 
@@ -106,7 +107,7 @@ def train(
         for path, detail in dict.fromkeys(datasets)
     ]
     job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed}
-    schedule = Schedule(minutes, steps, seed, NEW_RATE if preset else TUNING_RATE, keep_norms=not preset)
+    schedule = Schedule(minutes, steps, seed, RATES[preset], keep_norms=not preset)
     with _workplace(output, job | {"data": data}) as folder:
         state = fit(networks[role], lesson, schedule, choose_device(device), folder / "checkpoint.safetensors", report)
         card = {

@@ -16,7 +16,6 @@ from qgis.core import (
     QgsProject,
 )
 
-
 # Debian wraps the program in a script that passes it an option that it does not know.
 QGIS_PROCESS = shutil.which("qgis_process.bin") or shutil.which("qgis_process")
 

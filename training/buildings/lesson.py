@@ -20,7 +20,7 @@ from .tiles import Tile, keeps_attached_apart
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-FARMLAND_SHARE = 0.12
+FARMLAND_SHARE = 0.13
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
