@@ -4,9 +4,8 @@ engine's libraries by pointing at those that the tests already have."""
 import base64
 import hashlib
 import io
-import json
 import os
-import platform
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -163,20 +162,29 @@ def test_uv_comes_from_its_release_without_pip_and_is_checked(fresh, monkeypatch
         assert uv.get_uv(lambda: False).read_bytes() == b"program"
 
 
-def test_an_offline_bundle_sets_the_engine_up_and_a_wrong_one_leaves_it_working(app, fresh, uv, libraries, tmp_path):
-    about = {
-        "platform": [sys.platform, "arm" if platform.machine() == "aarch64" else "x86"],
-        "python": Path(libraries).parent.name[6:],
-        "pins": fresh.pins_digest(),
-    }
-    for name, changes in ("right.zip", {}), ("old.zip", {"pins": "other"}):
-        (tmp_path / name).write_bytes(
-            zipped({"uv": uv, "packages/libraries.pth": libraries, "bundle.json": json.dumps({**about, **changes})})
+def test_an_offline_bundle_sets_the_engine_up_and_a_wrong_one_leaves_it_working(
+    app, fresh, index, libraries, root, tmp_path
+):
+    from mansard.plugin.setup.processes import run
+
+    shutil.copytree(root / "scripts", tmp_path / "scripts")
+    shutil.copytree(fresh.PINS.parent, tmp_path / "resources/engine")
+    options = ["--torch", "index", "--without-python", "--python", Path(libraries).parent.name[len("python") :]]
+    with serving(index) as url:
+        variables = {"UV_DEFAULT_INDEX": url, "UV_NO_CACHE": "1", "PATH": str(Path(ENGINE_PYTHON).parent)}
+        run(
+            [ENGINE_PYTHON, tmp_path / "scripts/build-bundle", tmp_path / "engine.zip", *options],
+            print,
+            lambda: False,
+            variables,
         )
-        app.dock.engine.use_bundle(str(tmp_path / name))
-        app.settle()
-    (error,) = app.errors
-    assert "another version" in str(error) and fresh.state().name == "READY"
+    app.dock.engine.use_bundle(str(tmp_path / "engine.zip"))
+    app.settle()
+    assert fresh.state().name == "READY" and not app.errors
+    fresh.PINS.write_text("libraries==2\n")
+    app.dock.engine.use_bundle(str(tmp_path / "engine.zip"))
+    app.settle()
+    assert "another version" in str(app.errors[0]) and fresh.state().name == "OUTDATED"
 
 
 def test_use_this_python_takes_only_one_that_works(app, fresh, tmp_path):
