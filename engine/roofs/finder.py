@@ -17,11 +17,14 @@ from .blocks import BLOCK_PX, Block, Cell, Found, Grid
 from .finder_network import FinderNetwork
 
 HALO_PX = 48
-BUILDING, SURE, BORDER = 0.35, 0.6, 0.7
+BUILDING, SURE, BORDER = 0.35, 0.6, 0.8
 """A building spreads from a seed, where the network is sure and sees no border, over all that may be building."""
 LEAST_CONFIDENCE, SMALLEST_M2 = 0.6, 4.0
-RIM_PX = 0.1
 SEED_PX, SPREAD_PX = 3, 12
+RIM_PX = 0.5
+"""Closes the gap that parts attached buildings."""
+BRINK_PX, BRINK_WEIGHT = 4, 0.6
+"""Evidence counts for less at the brink of the imagery, where a strip of road looks like a cut-off roof."""
 
 
 class Ground(Protocol):
@@ -34,7 +37,7 @@ class Ground(Protocol):
 
 
 class Core(NamedTuple):
-    """A building without its border, or as much of it as the blocks so far show, in the grid's pixels."""
+    """A building, or as much of it as the blocks so far show, in the grid's pixels."""
 
     shape: Polygon
     confidence: float
@@ -79,11 +82,12 @@ class Finder:
         corner, (width, height) = grid.corner(cell), (grid.size + 2 * HALO_PX).tolist()
         image, valid = ground.read(grid.ground_from_pixels @ Affine.translation(*corner - HALO_PX), (width, height))
         inner = np.s_[..., HALO_PX:-HALO_PX, HALO_PX:-HALO_PX]
+        clear = cv2.erode(valid.astype(np.uint8), np.ones((2 * BRINK_PX + 1,) * 2))[inner]
         valid = valid[inner]
         if not valid.any():
             return [], valid
         chances = self.chances(image)
-        building, mask = chances[0][inner], _parted(*chances)[inner] & valid
+        building, mask = chances[0][inner] * np.where(clear, 1, BRINK_WEIGHT), _parted(*chances)[inner] & valid
         shapes = trace(mask)
         labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
         means = np.bincount(labels.ravel(), building.ravel()) / np.bincount(labels.ravel()).clip(1)

@@ -13,7 +13,7 @@ from ..arrays import Array
 from ..frames import fixed_point, rings
 from .graph import Graph
 
-KEEP = 0.33
+KEEP = 0.3
 OUTLINE_BONUS, THICK_PX = 0.6, 6.0
 """An outer border gains the whole bonus if the roof behind it is at least this thick."""
 TOUCH_PX, SLIVER_COSINE = 1.0, np.cos(np.radians(9))
