@@ -76,5 +76,7 @@ class Source:
         with self._reading():
             values, valid = self.bands.read(self.dataset, (rows, columns), Window(*low, *high - low))
         out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / (columns, rows))
-        image = stretch(values) if stretch and not self.is_8_bit else values
+        image = values
+        if stretch and not self.is_8_bit:
+            image, valid = stretch(values), valid & ~stretch.is_collar(values)
         return warp(image, out_from_read, size, cv2.BORDER_REPLICATE), warp_mask(valid, out_from_read, size)

@@ -28,6 +28,12 @@ class Stretch:
         gamma = np.log(MIDDLE_GREY) / np.log(np.clip(((middle - low) / (high - low)).mean(), 0.01, 0.99))
         return cls(low, high, float(np.clip(gamma, 0.5, 1)))
 
+    def is_collar(self, values: Array) -> Array:
+        """Where all bands hold one value far outside the imagery's range, such as an untagged 65535 or -9999."""
+        span = self.high - self.low
+        far = (values > self.high + 8 * span) | (values < self.low - span)
+        return np.asarray(far.all(2) & (values == values[..., :1]).all(2))
+
     def __call__(self, values: Array) -> Image:
         share = (np.nan_to_num(values).clip(self.low, self.high) - self.low) / (self.high - self.low)
         return np.asarray(share**self.gamma * 255 + 0.5).astype(np.uint8)

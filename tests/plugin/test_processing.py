@@ -1,7 +1,8 @@
 import os
-import shutil
 import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from driver import features, matches
@@ -17,7 +18,7 @@ from qgis.core import (
 )
 
 # Debian wraps the program in a script that passes it an option that it does not know.
-QGIS_PROCESS = shutil.which("qgis_process.bin") or shutil.which("qgis_process")
+QGIS_PROCESS = max(Path(sys.prefix, "bin").glob("qgis_process*"))
 
 
 def refusal(parameters):
