@@ -1,0 +1,1 @@
+"""From street photos to window quadrangles."""

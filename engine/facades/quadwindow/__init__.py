@@ -1,0 +1,1 @@
+"""QuadWindow, one file for each part of the paper. `network` assembles them."""

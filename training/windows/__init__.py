@@ -1,0 +1,1 @@
+"""Teaches and scores the window network."""
