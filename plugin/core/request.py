@@ -18,6 +18,7 @@ from qgis.core import (
     QgsFeatureSink,
     QgsFields,
     QgsGeometry,
+    QgsRectangle,
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
@@ -31,7 +32,7 @@ DETAILS = {"outline": "Outline only", "main": "Main faces", "fine": "Fine: dorme
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
+def scratch() -> Iterator[Path]:
     folder = Path(mkdtemp(prefix="mansard-"))
     try:
         yield folder
@@ -49,6 +50,24 @@ class Footprints:
     """Anything with `getFeatures` that is safe to read in the background."""
     fields: QgsFields
 
+    def save(
+        self, folder: Path, crs: QgsCoordinateReferenceSystem, box: QgsRectangle, is_cancelled: Callable[[], bool]
+    ) -> tuple[str, int]:
+        """Copies those in a box to a file, so that memory layers, databases and filters all work, and counts them."""
+        path, context = str(folder / "footprints.gpkg"), QgsCoordinateTransformContext()
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        # A field named fid or geom is then an attribute like any other.
+        options.layerOptions = ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
+        writer = QgsVectorFileWriter.create(path, self.fields, QgsWkbTypes.Type.Unknown, crs, context, options)
+        wanted = QgsFeatureRequest().setDestinationCrs(crs, context).setFilterRect(box)
+        count = 0
+        for count, feature in enumerate(self.source.getFeatures(wanted), 1):  # noqa: B007
+            if is_cancelled():
+                raise CancelledError
+            if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+                raise PluginError(f"The footprints cannot be copied: {writer.errorMessage()}")
+        return path, count
+
 
 @dataclass
 class RoofRequest:
@@ -58,24 +77,6 @@ class RoofRequest:
     detail: str
     model: str
     footprints: Footprints | None = None
-
-    def _footprint_file(self, footprints: Footprints, folder: Path, is_cancelled: Callable[[], bool]) -> str:
-        """Copies the footprints in the area, so that memory layers, databases and filters all work."""
-        path, context, crs = str(folder / "footprints.gpkg"), QgsCoordinateTransformContext(), self.imagery.crs
-        options = QgsVectorFileWriter.SaveVectorOptions()
-        # A field named fid or geom is then an attribute like any other.
-        options.layerOptions = ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
-        writer = QgsVectorFileWriter.create(path, footprints.fields, QgsWkbTypes.Type.Unknown, crs, context, options)
-        wanted = QgsFeatureRequest().setDestinationCrs(crs, context).setFilterRect(self.area.boundingBox())
-        count = 0
-        for count, feature in enumerate(footprints.source.getFeatures(wanted), 1):  # noqa: B007
-            if is_cancelled():
-                raise CancelledError
-            if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
-                raise PluginError(f"The footprints cannot be copied: {writer.errorMessage()}")
-        if not count:
-            raise PluginError("The footprint layer has no feature in the area.")
-        return path
 
     def send(
         self,
@@ -92,9 +93,12 @@ class RoofRequest:
             else:
                 on_features(message["layers"])
 
-        with _scratch() as folder:
+        with scratch() as folder:
             if self.footprints:
-                arguments["footprints"] = self._footprint_file(self.footprints, folder, is_cancelled)
+                box = self.area.boundingBox()
+                arguments["footprints"], count = self.footprints.save(folder, self.imagery.crs, box, is_cancelled)
+                if not count:
+                    raise PluginError("The footprint layer has no feature in the area.")
             arguments.update(
                 raster=self.imagery.file(engine, self.area, folder, report, is_cancelled),
                 bands=self.imagery.bands,

@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..common import ICON
 from ..core.client import Engine
 from .roofs import RoofsAlgorithm
+from .windows import WindowsAlgorithm
 
 
 class Provider(QgsProcessingProvider):
@@ -26,3 +27,4 @@ class Provider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(RoofsAlgorithm(self._engine))
+        self.addAlgorithm(WindowsAlgorithm(self._engine))

@@ -12,13 +12,13 @@ from qgis.PyQt.QtWidgets import QFrame, QMessageBox, QTabWidget, QVBoxLayout, QW
 
 from ..common import PluginError
 from ..core.workspace import Workspace
+from ..facades.tab import FacadesTab
 from ..setup.environment import State, state
 from .engine_tab import EngineTab
 from .results_panel import ResultsPanel
 from .run_panel import RunPanel
 from .widgets import button, note
 
-FACADES = "This version does not read windows from street photos."
 TRAIN = (
     "This version trains from the command line, on data set indexes: see `mansard train --help`. Choose the "
     "result under Model in the Roofs tab.\n\nYour verdicts and corrections are kept in each GeoPackage."
@@ -46,9 +46,10 @@ class Dock(QgsDockWidget):
         self._iface, self._workspace = iface, workspace
         self.run = RunPanel(iface, workspace)
         self.results, self.engine = ResultsPanel(iface, workspace, self.run), EngineTab(workspace)
+        self.facades = FacadesTab(iface, workspace)
         self.tabs = QTabWidget()
         self.tabs.addTab(_page(self.run, self.results), "Roofs")
-        self.tabs.addTab(_page(note(FACADES)), "Façades")
+        self.tabs.addTab(_page(self.facades), "Façades")
         self.tabs.addTab(_page(note(TRAIN)), "Train")
         self.tabs.addTab(self.engine, "Engine")
         self.tabs.setCurrentIndex(0 if state() in (State.READY, State.OWN) else 3)
@@ -80,6 +81,7 @@ class Dock(QgsDockWidget):
         for tool in self.run.area.tool, *self.results.tools.values():
             self._iface.mapCanvas().unsetMapTool(tool)
             tool.deleteLater()
+        self.facades.leave_map()
         self.run.area.outline.hide()
         self.results.review.frame.hide()
         for shortcut in self.results.review.shortcuts:

@@ -1,0 +1,1 @@
+"""The Façades tab: photos on the map, and their windows in a viewer."""
