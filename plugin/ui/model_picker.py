@@ -2,37 +2,73 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
-from qgis.gui import QgsFileWidget
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QVBoxLayout, QWidget
 
-from ..common import RESOURCES, remember, setting
+from ..common import RESOURCES, home, remember, setting
+from ..training import library
 from .widgets import note
+
+SETTINGS = {"roofs": "model", "windows": "windows_model"}
 
 
 class ModelPicker(QWidget):
-    def __init__(self) -> None:
+    """For the `kind` roofs or windows. A picker for a `base` to train from keeps a choice of its own."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, kind: str = "roofs", base: bool = False) -> None:
         super().__init__()
-        self.folder, self.terms = QgsFileWidget(), note()
-        self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.folder.lineEdit().setPlaceholderText("Bundled model")
-        self.folder.setFilePath(setting("model", ""))
-        self.folder.fileChanged.connect(self._show_terms)
+        self._kind, self._setting = kind, f"{'base_' * base}{SETTINGS[kind]}"
+        self._model = str(setting(self._setting, ""))
+        self.box, self.terms = QComboBox(), note()
+        self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.box.activated.connect(self._activated)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.folder)
-        self._show_terms()
+        layout.addWidget(self.box)
+        library.events.changed.connect(self._refresh)
+        if not base:
+            library.events.chosen.connect(self._follow)
+        self._refresh()
 
     def model(self) -> str:
         """A model folder, or nothing for the bundled models."""
-        return str(self.folder.filePath())
+        return self._model
 
-    def _show_terms(self) -> None:
-        remember("model", self.model())
-        try:
-            card = json.loads(Path(self.model() or RESOURCES / "models" / "roofs", "card.json").read_bytes())
-            self.terms.setText(str(card["terms"]))
-        except (OSError, ValueError, KeyError, TypeError):
-            self.terms.setText("This folder is not a model.")
+    def select(self, folder: str) -> None:
+        self._model = folder
+        remember(self._setting, folder)
+        self._refresh()
+        self.changed.emit()
+
+    def _follow(self, model: library.Model) -> None:
+        if self._kind in model.kinds:
+            self.select(str(model.folder))
+
+    def _activated(self) -> None:
+        folder = self.box.currentData()
+        if folder is None:
+            folder = QFileDialog.getExistingDirectory(self, "Choose a model's folder", self._model) or self._model
+        self.select(folder)
+
+    def _refresh(self) -> None:
+        chosen = Path(self._model or RESOURCES / "models" / self._kind)
+        if chosen.parent == home() / "models" and not chosen.exists():
+            self.select("")
+            return
+        own = {str(model.folder): model.name for model in library.models() if self._kind in model.kinds}
+        self.box.clear()
+        for folder, name in {"": "Bundled model", **own}.items():
+            self.box.addItem(name, folder)
+        if self._model and self._model not in own:
+            self.box.addItem(chosen.name, self._model)
+        self.box.addItem("Another folder…", None)
+        self.box.setCurrentIndex(self.box.findData(self._model))
+        model = library.read_model(chosen)
+        fits = model and self._kind in model.kinds
+        self.terms.setText(
+            str(model.entry("terms") or "") if model and fits else f"This folder is not a model for {self._kind}."
+        )
