@@ -19,7 +19,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..common import PluginError, home
 
-CARD, FORMAT = "card.json", 1
+CARD = "card.json"
 KINDS = {"reader": "roofs", "finder": "roofs", "windows": "windows"}
 """What each network that a card may list is for."""
 MOST_BYTES, MOST_CARD_BYTES = 10**9, 10**6
@@ -63,8 +63,6 @@ def _model(folder: Path, card: bytes) -> Model:
     model = Model(folder, json.loads(card))
     if not model.kinds:
         raise ValueError("its card lists no network")
-    if model.card["format"] > FORMAT:
-        raise ValueError("it is from a later Mansard")
     return model
 
 

@@ -57,7 +57,7 @@ def test_an_import_writes_only_the_card_and_weights_in_its_own_folder(library, t
     [
         ({"networks": {"../finder": {}}}, "missing or unknown"),
         ({"networks": {"reader": {}}}, "reader.safetensors"),
-        ({"format": 2}, "later Mansard"),
+        ({"networks": {}}, "no network"),
         ({"terms": "x" * 10**6}, "over 1 MB"),
     ],
 )
