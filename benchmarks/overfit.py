@@ -7,36 +7,42 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 from affine import Affine
-from mansard.engine.devices import Device, choose_device
+from mansard.engine.devices import choose_device
 from mansard.engine.models import new_network
 from mansard.engine.roofs.cornerformer.network import CornerFormer
 from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.graph import Graph
 from mansard.engine.roofs.reader import Crop, Reader
+from mansard.training.batches import Batch
 from mansard.training.indexes import ROOFS, read_index
 from mansard.training.jobs import RATES
 from mansard.training.loop import Schedule, fit
 from mansard.training.roofs.crops import reading_crop
 from mansard.training.roofs.examples import examples_of
-from mansard.training.roofs.losses import reading_losses
+from mansard.training.roofs.losses import roof_losses
 from mansard.training.roofs.metrics import roof_counts
+from mansard.training.roofs.targets import batch_of
 
 CROPS, SIDE, STEPS = 3, 64, 160
 
 
 class SameCrops:
-    def __init__(self, index: Path) -> None:
-        rng = np.random.default_rng(0)
+    def __init__(self, index: Path, stride: int) -> None:
+        self.stride, rng = stride, np.random.default_rng(0)
         examples = examples_of(read_index(index, ROOFS)[:CROPS], Detail.MAIN)
         self.crops = [reading_crop(example, (SIDE, SIDE), False, rng) for example in examples]
 
-    def losses(self, network: CornerFormer, device: Device, rng: np.random.Generator) -> dict[str, torch.Tensor]:
-        return reading_losses(network, self.crops, device)
+    def draw(self, rng: np.random.Generator, scale: int) -> Batch:
+        return batch_of(self.crops, self.stride)
+
+    def losses(self, network: CornerFormer, batch: Batch) -> dict[str, torch.Tensor]:
+        return roof_losses(network, batch)
 
 
 def main(index: str, preset: str = "paper") -> None:
     torch.manual_seed(0)
-    lesson, network, device = SameCrops(Path(index)), new_network("reader", preset), choose_device()
+    network, device = new_network("reader", preset), choose_device()
+    lesson = SameCrops(Path(index), network.config.stride)
     schedule = Schedule(0, STEPS, 0, RATES[preset], keep_norms=False)
     with TemporaryDirectory() as folder:
         fit(network, lesson, schedule, device, Path(folder, "checkpoint"), lambda state, share: None)

@@ -10,7 +10,9 @@ from ..engine.roofs.detail import Detail
 from .display import console, progress_bar
 from .options import DetailLevel, Device, DeviceName, Kind, Model, Overwrite, parse_dataset
 
-KindOfNetwork = Annotated[Kind, Argument(help="roofs for the reader of roof graphs, buildings for the finder.")]
+KindOfNetwork = Annotated[
+    Kind, Argument(help="roofs for the reader of roof graphs, buildings for the finder, or windows.")
+]
 LOG_STEPS = 200
 
 

@@ -20,6 +20,7 @@ class DeviceName(StrEnum):
 class Kind(StrEnum):
     ROOFS = "roofs"
     BUILDINGS = "buildings"
+    WINDOWS = "windows"
 
 
 Model = Annotated[

@@ -6,10 +6,10 @@ from typing import Any
 
 from .errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 CARD = "card.json"
 MODELS = Path(__file__).parent.parent / "resources" / "models"
-BUNDLED = {"reader": MODELS / "roofs", "finder": MODELS / "buildings"}
+BUNDLED = {"reader": MODELS / "roofs", "finder": MODELS / "buildings", "windows": MODELS / "windows"}
 
 
 def read_card(folder: Path) -> dict[str, Any]:

@@ -33,6 +33,18 @@ class Device:
         """Pixels in a batch for prediction. A CPU is fastest while the activations stay in its cache."""
         return 150_000 if self.name == "cpu" else 2_000_000
 
+    @property
+    def batch_scale(self) -> int:
+        """How many times larger than on a CPU a batch for training is: one more for each 2 GB of a card's memory."""
+        if self.name != "cuda":
+            return 1
+        return int(min(1 + torch.cuda.get_device_properties().total_memory // 2e9, 12))
+
+    @property
+    def loaders(self) -> int:
+        """Processes that draw batches for training."""
+        return min(torch.get_num_threads() - 1, 8) if self.name == "cuda" else 0
+
 
 def _fault(name: str) -> str | None:
     """Why a GPU cannot be used. A driver can list a card for which torch has no kernels, so this convolves on it."""
@@ -46,6 +58,8 @@ def _fault(name: str) -> str | None:
 
 def _on(name: str) -> Device:
     if name == "cuda":
+        # cuDNN compiles its attention anew for each shape, and nearly every batch of roofs has another.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         return Device(name, torch.float16)
     # Without bf16 instructions, bf16 is many times slower than fp32.
     native_bf16 = name == "cpu" and torch.cpu._is_avx512_bf16_supported()

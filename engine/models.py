@@ -8,9 +8,12 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from .cards import BUNDLED, CARD, FORMAT, read_card
 from .errors import InputError
+from .facades.quadwindow import presets as window_presets
+from .facades.quadwindow.network import QuadWindow
 from .roofs import finder_network
 from .roofs.cornerformer import presets
 from .roofs.cornerformer.network import CornerFormer
@@ -18,8 +21,36 @@ from .roofs.cornerformer.network import CornerFormer
 NETWORKS: dict[str, tuple[Any, Any]] = {
     "reader": (CornerFormer, presets),
     "finder": (finder_network.FinderNetwork, finder_network),
+    "windows": (QuadWindow, window_presets),
 }
 """Each role's class, and the module that has its `Config` and `PRESETS`."""
+
+
+STEP = ":step"
+"""Ends the name of the tensor by which a tensor of whole numbers is multiplied."""
+
+
+def _stored(weights: dict[str, Tensor], small: bool) -> dict[str, Tensor]:
+    stored = {}
+    for name, value in weights.items():
+        value = value.cpu()
+        if small and value.ndim > 1 and value.numel() > 10_000:
+            step = stored[name + STEP] = (
+                value.abs().amax(tuple(range(1, value.ndim)), keepdim=True).clamp(min=1e-9) / 127
+            )
+            value = (value / step).round().to(torch.int8)
+        elif value.ndim > 1:
+            value = value.half()
+        stored[name] = value
+    return {name: value.contiguous() for name, value in stored.items()}
+
+
+def _restored(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: value * stored[name + STEP] if value.dtype == torch.int8 else value
+        for name, value in stored.items()
+        if not name.endswith(STEP)
+    }
 
 
 def new_network(role: str, preset: str) -> Any:
@@ -46,22 +77,18 @@ def load_network(role: str, model: Path | None = None) -> Any:
     architecture = read_card(folder)["networks"][role]
     try:
         network = network_class(sizes.Config(**architecture))
-        network.load_state_dict(load_file(folder / f"{role}.safetensors"))
-    except (OSError, SafetensorError, RuntimeError, TypeError, ValueError, AttributeError) as error:
+        network.load_state_dict(_restored(load_file(folder / f"{role}.safetensors")))
+    except (OSError, SafetensorError, RuntimeError, TypeError, ValueError, AttributeError, KeyError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"The model {folder} is damaged ({reason}). Copy or train it again.") from error
     return network.eval()
 
 
-def save_model(folder: Path, networks: dict[str, Any], card: dict[str, Any]) -> None:
-    """Stores weights in half precision, which halves the plugin's size."""
+def save_model(folder: Path, networks: dict[str, Any], card: dict[str, Any], small: bool = False) -> None:
+    """Stores weights in 16 bits. `small` takes 8, for the plugin's zip; that would round a short fine-tuning away."""
     folder.mkdir(parents=True, exist_ok=True)
     for role, network in networks.items():
-        weights = {
-            name: value.to("cpu", torch.float16 if value.ndim > 1 else value.dtype).contiguous()
-            for name, value in network.state_dict().items()
-        }
-        save_file(weights, folder / f"{role}.safetensors")
+        save_file(_stored(network.state_dict(), small), folder / f"{role}.safetensors")
     architecture = {role: asdict(network.config) for role, network in networks.items()}
     text = json.dumps({"format": FORMAT, **card, "networks": architecture}, indent=2, ensure_ascii=False)
     (folder / CARD).write_text(text + "\n", encoding="utf-8")

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from ..engine.arrays import Array
+from ..engine.facades.detector import Detector, load_detector
 from ..engine.frames import move_shapes, rings
 from ..engine.outputs import drafting
 from ..engine.roofs.detail import Detail
@@ -17,8 +18,10 @@ from ..engine.roofs.graph import Graph
 from ..engine.roofs.pictures import Picture, all_roofs, central_roofs
 from ..engine.roofs.tools import Tools, load_tools
 from .buildings.metrics import building_counts
-from .indexes import BUILDINGS, ROOFS, Row, read_index
+from .indexes import BUILDINGS, ROOFS, WINDOWS, Row, read_index
 from .roofs.metrics import roof_counts
+from .windows.examples import labelled_windows
+from .windows.metrics import SCORES, window_counts
 
 CHUNK = 64
 Results = Iterator[tuple[dict[str, Any], Array]]
@@ -46,6 +49,12 @@ def _buildings(rows: Sequence[Row], tools: Tools, detail: Detail) -> Results:
         yield {"buildings": found}, building_counts(true, outlines)
 
 
+def _windows(rows: Sequence[Row], detector: Detector) -> Results:
+    for row in rows:
+        quads, mask = detector.detect(row.image()).quads, row.mask()
+        yield {"quads": quads.tolist()}, window_counts(labelled_windows(row, mask), mask, quads)
+
+
 def _percent(part: float, whole: float) -> float:
     return round(100 * float(part / whole), 1) if whole else 100.0
 
@@ -65,18 +74,23 @@ def evaluate(
     overwrite: bool = False,
     report: Callable[[float], None] = lambda share: None,
 ) -> dict[str, float]:
-    """Scores in percent, for `kind` roofs or buildings. `save` takes the predictions as an index."""
-    fields, predict = (ROOFS, _roofs) if kind == "roofs" else (BUILDINGS, _buildings)
-    rows = read_index(index, fields)
+    """Scores in percent, for `kind` roofs, buildings or windows. `save` takes the predictions as an index."""
+    rows = read_index(index, {"roofs": ROOFS, "buildings": BUILDINGS, "windows": WINDOWS}[kind])
+    if kind == "windows":
+        results = _windows(rows, load_detector(model, device))
+    else:
+        results = (_roofs if kind == "roofs" else _buildings)(rows, load_tools(model, device), detail)
     with drafting(save, overwrite, [index]) if save else nullcontext() as draft:
         lines, counts = [], []
-        for row, (found, count) in zip(rows, predict(rows, load_tools(model, device), detail), strict=True):
+        for row, (found, count) in zip(rows, results, strict=True):
             lines.append(json.dumps({"image": row.fields["image"], **found}) + "\n")
             counts.append(count)
             report(len(lines) / len(rows))
         if draft:
             draft.write_text("".join(lines), encoding="utf-8")
     total = np.sum(counts, axis=0)
+    if kind == "windows":
+        return {name: _f1(*row) for name, row in zip(SCORES, total, strict=True)}
     if kind == "roofs":
         return {f"{name}_f1": _f1(*row) for name, row in zip(("corner", "edge", "region"), total, strict=True)}
     return {"f1": _f1(*total[:3]), "area_iou": _percent(*total[3:])}

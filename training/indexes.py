@@ -15,7 +15,7 @@ from ..engine.errors import InputError
 from ..engine.roofs.crops import ASSUMED_METRES
 from ..engine.roofs.graph import Graph
 
-ROOFS, BUILDINGS = ("corners", "edges"), ("metres_per_pixel", "buildings")
+ROOFS, BUILDINGS, WINDOWS = ("corners", "edges"), ("metres_per_pixel", "buildings"), ("mask",)
 """The fields that the rows of each kind of index have, besides `image`, `width` and `height`."""
 
 
@@ -38,15 +38,34 @@ class Row:
             raise self.refusal("metres_per_pixel must be a number above 0")
         return float(value)
 
-    def image(self) -> Image:
+    def _pixels(self, field: str, mode: str | None) -> Array:
         try:
-            with PIL.Image.open(self.index.parent / self.fields["image"]) as file:
-                image = np.array(file.convert("RGB"))
+            with PIL.Image.open(self.index.parent / self.fields[field]) as file:
+                pixels = np.array(file.convert(mode) if mode else file)
         except (OSError, TypeError, PIL.Image.DecompressionBombError) as error:
-            raise self.refusal(f"its image cannot be read ({error})") from error
-        if image.shape[1::-1] != (self.fields["width"], self.fields["height"]):
-            raise self.refusal(f"its image is {image.shape[1]} x {image.shape[0]} pixels, not what the row says")
-        return image
+            raise self.refusal(f"its {field} cannot be read ({error})") from error
+        if pixels.shape[1::-1] != (self.fields["width"], self.fields["height"]):
+            raise self.refusal(f"its {field} is {pixels.shape[1]} x {pixels.shape[0]} pixels, not what the row says")
+        return pixels
+
+    def image(self) -> Image:
+        return self._pixels("image", "RGB")
+
+    def mask(self) -> Array:
+        """0 for other things, 1 for windows and 255 where nothing is labelled."""
+        mask = self._pixels("mask", None)
+        if mask.ndim != 2 or not np.isin(mask, (0, 1, 255)).all():
+            raise self.refusal(
+                "its mask must have one band, with 0 for other things, 1 for windows and 255 for unlabelled"
+            )
+        return mask
+
+    def polygons(self) -> Array:
+        try:
+            shapes = [shapely.Polygon(ring) for ring in self.fields["polygons"]]
+        except (ValueError, TypeError) as error:
+            raise self.refusal("each of its polygons must be a list of three or more points") from error
+        return np.asarray(shapely.make_valid(np.array(shapes, object)))
 
     def graph(self) -> Graph:
         try:

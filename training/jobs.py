@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
-from ..engine.cards import CARD, read_card
+from ..engine.cards import CARD, FORMAT, read_card
 from ..engine.devices import choose_device
 from ..engine.errors import InputError
 from ..engine.models import folder_with, load_network, new_network, save_model
@@ -20,19 +20,23 @@ from ..engine.outputs import check_output
 from ..engine.roofs.detail import Detail
 from .buildings.lesson import OVERSAMPLING, BuildingLesson
 from .buildings.tiles import tiles_of
-from .indexes import BUILDINGS, ROOFS, read_index
+from .indexes import BUILDINGS, ROOFS, WINDOWS, read_index
 from .loop import Lesson, Schedule, State, fit
 from .roofs.examples import examples_of
 from .roofs.lesson import RoofLesson
+from .windows.examples import facades_of
+from .windows.lesson import WindowLesson
 
-ROLES = {"roofs": "reader", "buildings": "finder"}
-RATES = {"compact": 1.5e-3, "paper": 3e-4, None: 4e-4}
+ROLES = {"roofs": "reader", "buildings": "finder", "windows": "windows"}
+RATES = {"compact": 1e-3, "paper": 3e-4, None: 4e-4}
 """The peak learning rate for each preset, and for fine-tuning."""
 Datasets = Sequence[tuple[Path, Detail]]
 """Indexes, each with how fine its roof labels go."""
 
 
 def _lesson(role: str, network: Any, datasets: Datasets) -> Lesson:
+    if role == "windows":
+        return WindowLesson([facades_of(read_index(path, WINDOWS)) for path, _ in datasets])
     if role == "finder":
         resolution = network.config.metres_per_pixel / OVERSAMPLING
         tiles = {path: tiles_of(read_index(path, BUILDINGS, ROOFS), resolution) for path in dict(datasets)}
@@ -40,7 +44,7 @@ def _lesson(role: str, network: Any, datasets: Datasets) -> Lesson:
     sets = [examples_of(read_index(path, ROOFS, BUILDINGS), detail) for path, detail in datasets]
     if not any(sets):
         raise InputError("The data sets hold no roof whose edges enclose a face.")
-    return RoofLesson(sets)
+    return RoofLesson(sets, network.config.stride)
 
 
 @contextmanager
@@ -82,7 +86,7 @@ def train(
     overwrite: bool = False,
     report: Callable[[State, float], None] = lambda state, share: None,
 ) -> State:
-    """Trains the reader (`kind` roofs) or the finder (buildings). The same call goes on from where one was stopped.
+    """Trains the network for `kind` roofs, buildings or windows. The same call goes on from where one was stopped.
 
     With `preset` the network starts from ImageNet; otherwise from `base`, or from the bundled model. The
     result keeps the other network of `base`, if that has one.
@@ -106,7 +110,7 @@ def train(
         }
         for path, detail in dict.fromkeys(datasets)
     ]
-    job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed}
+    job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed, "format": FORMAT}
     schedule = Schedule(minutes, steps, seed, RATES[preset], keep_norms=not preset)
     with _workplace(output, job | {"data": data}) as folder:
         state = fit(networks[role], lesson, schedule, choose_device(device), folder / "checkpoint.safetensors", report)

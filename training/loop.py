@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from safetensors import safe_open
@@ -15,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from ..engine.devices import Device
+from .batches import Batch, batches
 
 CHECKPOINT_SECONDS = 60
 WARM_UP, DECAY_FROM, FREEZE_NORMS_FROM = 0.02, 0.3, 0.6
@@ -24,8 +24,11 @@ BACKBONE_RATE = 0.3
 class Lesson(Protocol):
     """What a network is taught."""
 
-    def losses(self, network: Any, device: Device, rng: Generator) -> dict[str, Tensor]:
-        """Draws a batch with `rng` alone, and returns its weighted losses by name."""
+    def draw(self, rng: Generator, scale: int) -> Batch:
+        """Draws a batch with `rng` alone, `scale` times as large as suits a CPU. It may run in another process."""
+
+    def losses(self, network: Any, batch: Batch) -> dict[str, Tensor]:
+        """The batch's weighted losses by name."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,7 @@ def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) ->
 def _optimiser(network: nn.Module) -> torch.optim.Optimizer:
     groups: dict[tuple[bool, bool], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        if parameter.requires_grad:
-            groups.setdefault((name.startswith("backbone."), parameter.ndim > 1), []).append(parameter)
+        groups.setdefault((name.startswith("backbone."), parameter.ndim > 1), []).append(parameter)
     settings = [
         {"params": parameters, "share": BACKBONE_RATE if backbone else 1.0, "weight_decay": 0.05 * matrix}
         for (backbone, matrix), parameters in groups.items()
@@ -101,11 +103,14 @@ def fit(
     report: Callable[[State, float], None],
 ) -> State:
     """Trains until the budget is spent, going on from `checkpoint` if it exists."""
+    if device.name == "cuda":
+        network.requires_grad_(True)
     optimiser = _optimiser(device.place(network))
     scaler = torch.amp.GradScaler(device.name, enabled=device.precision == torch.float16)
     state = _resume(checkpoint, network, optimiser) if checkpoint.exists() else State()
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     saved_at = state.seconds
+    drawn = batches(lesson.draw, schedule.seed, state.step, device.batch_scale, device)
     network.train()
     while (share := state.share(schedule)) < 1:
         began = time.monotonic()
@@ -118,19 +123,22 @@ def fit(
             norm.momentum = 0.02
             if schedule.keep_norms or share > FREEZE_NORMS_FROM:
                 norm.eval()
+        batch = next(drawn)
+        torch.manual_seed(schedule.seed + 1009 * state.step)
         with device.autocast():
-            losses = lesson.losses(network, device, np.random.default_rng([schedule.seed, state.step]))
+            losses = lesson.losses(network, batch)
+        values = torch.stack(list(losses.values()))
         optimiser.zero_grad()
-        scaler.scale(torch.stack(list(losses.values())).sum()).backward()
+        scaler.scale(values.sum()).backward()
         scaler.unscale_(optimiser)
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
         scaler.step(optimiser)
         scaler.update()
         state.step += 1
+        for name, loss in zip(losses, values.tolist(), strict=True):
+            mean = state.losses.get(name, loss)
+            state.losses[name] = mean + (loss - mean) * max(0.01, 1 / state.step)
         state.seconds += time.monotonic() - began
-        for name, loss in losses.items():
-            mean = state.losses.get(name, loss.item())
-            state.losses[name] = mean + (loss.item() - mean) * max(0.01, 1 / state.step)
         if state.seconds - saved_at > CHECKPOINT_SECONDS:
             _save(checkpoint, network, optimiser, state)
             saved_at = state.seconds

@@ -16,14 +16,14 @@ class Config:
     """Channels of the decoder at levels 4 to 1."""
 
 
-PRESETS = {"compact": Config("resnet18.tv_in1k", 0.4, (128, 64, 48, 16))}
+PRESETS = {"compact": Config("convnext_pico.d1_in1k", 0.4, (128, 64, 48, 16))}
 
 
 class FinderNetwork(nn.Module):
     def __init__(self, config: Config, pretrained: bool = False) -> None:
         super().__init__()
         self.config = config
-        self.backbone = Backbone(config.backbone, False, pretrained)
+        self.backbone = Backbone(config.backbone, False, pretrained, finest=1)
         top, *skips = self.backbone.channels[:0:-1]
         self.top_down = TopDown(top, skips, config.widths, [1] * len(skips))
         self.head = nn.Conv2d(config.widths[-1], 2 * 4, 1)

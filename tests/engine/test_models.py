@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from mansard import InputError
-from mansard.engine.cards import BUNDLED, read_card
+from mansard.engine.cards import BUNDLED, FORMAT, read_card
 from mansard.engine.models import load_network
 
 
@@ -24,7 +24,7 @@ def test_a_network_that_a_model_lacks_is_the_bundled_one(model):
 
 
 def test_a_later_format_is_refused(model):
-    (model / "card.json").write_text(json.dumps(read_card(model) | {"format": 2}))
+    (model / "card.json").write_text(json.dumps(read_card(model) | {"format": FORMAT + 1}))
     with pytest.raises(InputError, match="later Mansard"):
         load_network("finder", model)
 
@@ -40,5 +40,5 @@ def test_a_card_cannot_name_a_download(model):
     card = read_card(model)
     card["networks"]["finder"]["backbone"] = "local-dir:elsewhere"
     (model / "card.json").write_text(json.dumps(card))
-    with pytest.raises(InputError, match="not a ResNet"):
+    with pytest.raises(InputError, match="not a known backbone"):
         load_network("finder", model)

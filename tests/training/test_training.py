@@ -40,7 +40,7 @@ def test_a_stopped_run_goes_on_to_the_same_weights(scene, tmp_path, monkeypatch)
 def test_a_new_network_learns(scene, tmp_path):
     torch.manual_seed(0)
     lesson, history = RoofLesson([examples_of(read_index(scene.roof_index, ROOFS)[:3], Detail.MAIN)]), []
-    schedule = loop.Schedule(0, 40, 0, 3e-3, keep_norms=False)
+    schedule = loop.Schedule(0, 40, 0, 2e-3, keep_norms=False)
     network, device = CornerFormer(PRESETS["compact"]), choose_device("cpu")
     loop.fit(
         network, lesson, schedule, device, tmp_path / "checkpoint", lambda state, _: history.append(dict(state.losses))

@@ -11,16 +11,17 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ...engine.arrays import BLANK, Array, Image
-from ...engine.devices import Device
 from ...engine.frames import fixed_point, move_shapes, paint, rings, warp
 from ...engine.roofs.finder_network import FinderNetwork
 from ..augment import coarsen, recolour
+from ..batches import Batch, stacked
+from .crowds import with_neighbours
 from .plots import with_plots
 from .tiles import Tile, keeps_attached_apart
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-FARMLAND_SHARE = 0.13
+FARMLAND_SHARE, CROWDED_SHARE = 0.1, 0.15
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
@@ -82,7 +83,7 @@ class BuildingLesson:
         imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
         return warp(tile.image, window_from_tile, (side, side)), np.stack([building, border, known]), imagery
 
-    def _example(self, side: int, rng: Generator) -> tuple[Image, Array]:
+    def _example(self, side: int, rng: Generator) -> Batch:
         tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
         if farmland := bool(self.open_ground) and rng.random() < FARMLAND_SHARE:
             tile, apart = self.open_ground[rng.integers(len(self.open_ground))], False
@@ -99,20 +100,27 @@ class BuildingLesson:
                 tint = 0.7 * (image[imagery].mean(0) - ground.mean((0, 1))) if imagery.any() else 0
                 image[gap], labels[:, gap] = (ground[gap] + tint).clip(0, 255), its_labels[:, gap]
                 imagery |= gap
+        if rng.random() < CROWDED_SHARE:
+            for index in rng.choice(len(self.tiles), rng.integers(1, 3), p=self.chances):
+                source, its_apart = self.tiles[index]
+                other, its_labels, there = self._window(source, its_apart, True, side, rng)
+                image, labels = with_neighbours(image, labels, other, its_labels * there)
         if rng.random() < 0.15:
             image = coarsen(image, rng.uniform(1, 3), rng)
         if rng.random() < 0.08:
             imagery &= _rectangles(side, 8, rng) == rng.integers(2)
         image = recolour(image, rng, 1.6 if rng.random() < 0.2 else 1)
         image[~imagery], labels[:2, ~imagery] = BLANK, 0
-        return image, labels
+        return {"image": image, "labels": (labels * 255 + 0.5).astype(np.uint8)}
 
-    def losses(self, network: FinderNetwork, device: Device, rng: Generator) -> dict[str, Tensor]:
-        side = int(rng.choice(SIDES))
-        examples = zip(*(self._example(side, rng) for _ in range(BATCH_PIXELS // side**2)), strict=True)
-        images, labels = (device.tensor(np.stack(part)) for part in examples)
-        logits, targets = network(images), labels[:, :2]
-        known = labels[:, [2, 2]].index_fill(1, labels.new_zeros(1).long(), 1)
+    def draw(self, rng: Generator, scale: int) -> Batch:
+        side = int(rng.choice(SIDES)) + (64 if scale > 1 else 0)
+        return stacked([self._example(side, rng) for _ in range(scale * BATCH_PIXELS // side**2)])
+
+    def losses(self, network: FinderNetwork, batch: Batch) -> dict[str, Tensor]:
+        labels = batch["labels"] / 255
+        logits, targets = network(batch["image"]), labels[:, :2]
+        known = F.pad(labels[:, 2:], (0, 0, 0, 0, 1, 0), value=1.0)
         errors = F.binary_cross_entropy_with_logits(logits, targets, known, reduction="none").mean((0, 2, 3))
         chances = logits.sigmoid() * known
         dice = 1 - (2 * (chances * targets).sum((0, 2, 3)) + 1) / ((chances + targets).sum((0, 2, 3)) + 1)

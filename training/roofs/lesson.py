@@ -7,13 +7,14 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ...engine.arrays import Size
-from ...engine.devices import Device
 from ...engine.roofs.cornerformer.network import CornerFormer
 from ...engine.roofs.crops import LOCATING_SIZE, SMALLEST, STEP
 from ...engine.roofs.detail import Detail
+from ..batches import Batch
 from .crops import locating_crop, reading_crop
 from .examples import Example
-from .losses import locating_losses, reading_losses
+from .losses import roof_losses
+from .targets import batch_of
 
 BATCH_PIXELS, MAX_BATCH = 110_000, 14
 LOCATING_SHARE, COARSE_SHARE = 0.11, 0.15
@@ -30,7 +31,9 @@ class RoofLesson:
     Within a set, intricate roofs are drawn more often.
     """
 
-    def __init__(self, sets: Sequence[Sequence[Example]]) -> None:
+    def __init__(self, sets: Sequence[Sequence[Example]], stride: int = 2) -> None:
+        """`stride` is that of the network's confidence maps."""
+        self.stride = stride
         self.examples = [example for examples in sets for example in examples]
         weights = []
         for examples in filter(None, sets):
@@ -42,19 +45,23 @@ class RoofLesson:
         leads = self.chances / [_batch_size(size) for size in self.sizes]
         self.chances_to_lead = leads / leads.sum()
 
-    def _draw(self, chances: np.ndarray, count: int, rng: Generator) -> list[Example]:
-        drawn = rng.choice(
-            len(chances), min(count, int(np.count_nonzero(chances))), replace=False, p=chances / chances.sum()
-        )
-        return [self.examples[index] for index in drawn]
+    def _examples(self, chances: np.ndarray, count: int, scale: int, rng: Generator) -> list[Example]:
+        """A rare size has few roofs, and each comes at most `scale` times."""
+        count = min(count, int(np.count_nonzero(chances))) * scale
+        return [self.examples[index] for index in rng.choice(len(chances), count, p=chances / chances.sum())]
 
-    def losses(self, network: CornerFormer, device: Device, rng: Generator) -> dict[str, Tensor]:
+    def draw(self, rng: Generator, scale: int) -> Batch:
         if rng.random() < LOCATING_SHARE:
-            examples = self._draw(self.chances, _batch_size(LOCATING_SIZE), rng)
-            return locating_losses(network, [locating_crop(e, rng) for e in examples], device)
+            examples = self._examples(self.chances, _batch_size(LOCATING_SIZE), scale, rng)
+            return batch_of([locating_crop(example, rng) for example in examples], self.stride, reading=False)
         bucket = rng.choice(self.sizes, p=self.chances_to_lead)
         coarse = rng.random() < COARSE_SHARE
-        scale = rng.uniform(0.55, 0.85) if coarse else rng.lognormal(0, 0.08)
-        width, height = np.maximum(np.round(bucket * scale / STEP).astype(int) * STEP, SMALLEST).tolist()
-        examples = self._draw(self.chances * (self.sizes == bucket).all(1), _batch_size((width, height)), rng)
-        return reading_losses(network, [reading_crop(e, (width, height), coarse, rng) for e in examples], device)
+        zoom = rng.uniform(0.55, 0.85) if coarse else rng.lognormal(0, 0.08)
+        width, height = np.maximum(np.round(bucket * zoom / STEP).astype(int) * STEP, SMALLEST).tolist()
+        examples = self._examples(
+            self.chances * (self.sizes == bucket).all(1), _batch_size((width, height)), scale, rng
+        )
+        return batch_of([reading_crop(example, (width, height), coarse, rng) for example in examples], self.stride)
+
+    def losses(self, network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
+        return roof_losses(network, batch)

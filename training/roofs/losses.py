@@ -3,30 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 
-from ...engine.devices import Device
+from ...engine.arrays import Array
 from ...engine.roofs.cornerformer.corner_decoder import DIRECTIONS, LINE, ROOF
 from ...engine.roofs.cornerformer.direction_corners import MIN_SCORE, Corners
 from ...engine.roofs.cornerformer.network import CornerFormer, Features
-from .crops import Crop
-from .targets import dense_targets, edge_targets, match_corners
+from ...engine.tensors import constant
+from ..batches import Batch
+from .targets import Truth, edge_targets, match_corners
 
 PEAK_WEIGHT = 3.0
 """Extra weight at a corner's peak. A spare corner can be dropped later; a missed one takes its edges with it."""
 
 
-def _look(network: CornerFormer, crops: Sequence[Crop], device: Device) -> Features:
-    inputs = zip(*((crop.image, crop.hint, crop.detail.code) for crop in crops), strict=True)
-    return network.look(*(device.tensor(np.array(part)) for part in inputs))
-
-
-def _dense_errors(
-    network: CornerFormer, features: Features, crops: Sequence[Crop], device: Device
-) -> dict[str, Tensor]:
-    targets = device.tensor(np.stack([dense_targets(crop, network.config.stride) for crop in crops]))
+def _dense_errors(features: Features, targets: Tensor) -> dict[str, Tensor]:
     maps, known = targets[:, :-1], targets[:, -1:]
     errors = F.binary_cross_entropy_with_logits(features.maps, maps, reduction="none")
     return {
@@ -36,39 +29,39 @@ def _dense_errors(
     }
 
 
-def _training_corners(found: Corners, crops: Sequence[Crop]) -> tuple[Corners, list[np.ndarray]]:
+def _training_corners(found: Corners, truths: Sequence[Truth]) -> tuple[Corners, Array]:
     """The network's own corners and their labels. While it finds under half of a roof's, the rest are given."""
-    positions, scores, matches = [], [], []
-    for xy, score, crop in zip(found.xy.cpu().numpy(), found.score.cpu().numpy(), crops, strict=True):
-        count = min(int((score > 0).sum()), 2 * len(crop.graph.corners) + 12)
-        xy, score = xy[:count], score[:count]
-        match = match_corners(xy, crop)
-        missed = np.setdiff1d(np.arange(len(crop.graph.corners)), match)
-        if 2 * len(missed) > len(crop.graph.corners):
-            xy, match = np.concatenate([xy, crop.graph.corners[missed]]), np.concatenate([match, missed])
-            score = np.concatenate([score, np.full(len(missed), MIN_SCORE)])
-        positions.append(found.xy.new_tensor(xy))
-        scores.append(found.score.new_tensor(score))
-        matches.append(match)
-    corners = Corners(pad_sequence(positions, True), pad_sequence(scores, True))
-    return corners, [np.pad(match, (0, corners.score.shape[1] - len(match)), constant_values=-1) for match in matches]
+    rows = []
+    for own, truth in zip(torch.cat([found.xy, found.score[..., None]], -1).cpu().numpy(), truths, strict=True):
+        labelled = truth.graph.corners
+        own = own[: min(np.count_nonzero(own[:, 2]), 2 * len(labelled) + 12)]
+        row = np.column_stack([own, match_corners(own[:, :2], truth)])
+        if 2 * np.count_nonzero(row[:, 3] >= 0) < len(labelled):
+            missed = np.setdiff1d(np.arange(len(labelled)), row[:, 3])
+            row = np.concatenate([row, np.column_stack([labelled[missed], np.full(len(missed), MIN_SCORE), missed])])
+        rows.append(row)
+    padded = np.tile([0.0, 0, 0, -1], (len(rows), max(2, *map(len, rows)), 1))
+    for place, row in zip(padded, rows, strict=True):
+        place[: len(row)] = row
+    corners = constant(padded, found.xy)
+    return Corners(corners[..., :2], corners[..., 2]), padded
 
 
-def locating_losses(network: CornerFormer, crops: Sequence[Crop], device: Device) -> dict[str, Tensor]:
-    return {"locate": 2 * _dense_errors(network, _look(network, crops, device), crops, device)["mask"]}
-
-
-def reading_losses(network: CornerFormer, crops: Sequence[Crop], device: Device) -> dict[str, Tensor]:
-    features = _look(network, crops, device)
-    corners, matches = _training_corners(network.corners(features), crops)
+def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
+    features = network.look(batch["image"], batch["hint"], batch["detail"])
+    dense = _dense_errors(features, batch["maps"])
+    if not batch["truths"]:
+        return {"locate": 2 * dense["mask"]}
+    corners, table = _training_corners(network.corners(features), batch["truths"])
     edges = network.connect(features, corners)
-    candidates = zip(
-        matches, edges.candidates.pairs.cpu().numpy(), edges.candidates.ends.cpu().numpy(), crops, strict=True
-    )
-    true, known = device.tensor(np.array([edge_targets(*candidate) for candidate in candidates], np.float32)).unbind(1)
+    labels = [
+        edge_targets(rows[:, 3].astype(int), pairs, rows[pairs, :2], truth)
+        for rows, pairs, truth in zip(table, edges.candidates.pairs.cpu().numpy(), batch["truths"], strict=True)
+    ]
+    true, known = constant(np.array(labels), edges.logits).unbind(1)
     weight = known * edges.candidates.real * (1 + 0.5 * true)
     weight = weight / weight.sum().clamp(min=1)
-    return _dense_errors(network, features, crops, device) | {
+    return dense | {
         "boost": 0.5 * F.binary_cross_entropy_with_logits(edges.boosted, true, weight, reduction="sum"),
         "edge": 1.5 * F.binary_cross_entropy_with_logits(edges.logits, true, weight, reduction="sum"),
     }

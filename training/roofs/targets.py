@@ -1,5 +1,7 @@
 """What CornerFormer should answer for a crop."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import cv2
@@ -7,11 +9,13 @@ import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from shapely import Polygon
 
 from ...engine.arrays import Array
 from ...engine.frames import fixed_point, paint
 from ...engine.roofs.cornerformer.direction_corners import COMPASS
 from ...engine.roofs.graph import Graph
+from ..batches import Batch, stacked
 from .crops import Crop
 
 SIGMA_PX = 2.0
@@ -49,32 +53,54 @@ def dense_targets(crop: Crop, stride: int) -> Array:
     return np.concatenate([direction_maps(crop.graph, shape, stride), [line, roof, known]], dtype=np.float32)
 
 
-def match_corners(found: Array, crop: Crop) -> Array:
+@dataclass(frozen=True)
+class Truth:
+    """What is needed of a crop to judge the network's own corners and candidate edges."""
+
+    graph: Graph
+    radius: float
+    unknown: Polygon | None
+    """Where a candidate that is not labelled may still be an edge."""
+
+
+def batch_of(crops: Sequence[Crop], stride: int, reading: bool = True) -> Batch:
+    """A batch for locating has no `truths`."""
+    batch = stacked(
+        [{"image": c.image, "hint": c.hint, "detail": c.detail.code, "maps": dense_targets(c, stride)} for c in crops]
+    )
+    radius = 2.5 + 0.016 * max(crops[0].image.shape)
+    truths = [Truth(c.graph, radius, None if c.inside_known else c.outline.buffer(3, 2)) for c in crops if reading]
+    return batch | {"truths": truths}
+
+
+def match_corners(found: Array, truth: Truth) -> Array:
     """For each found corner, the labelled one that it stands for, or -1."""
-    radius = 2.5 + 0.016 * max(crop.image.shape)
-    distance = cdist(found, crop.graph.corners)
+    radius = truth.radius
+    distance = cdist(found, truth.graph.corners)
     # The stronger of two nearby corners comes first, and is preferred, since the network can tell which it is.
-    cost = np.minimum(distance + np.linspace(0, 1.5, len(found))[:, None], radius + 1.5) ** 2
+    cost = np.minimum(distance + np.arange(len(found))[:, None] * (1.5 / max(len(found) - 1, 1)), radius + 1.5) ** 2
     rows, columns = linear_sum_assignment(np.where(distance < radius, cost, (radius + 2) ** 2))
     match = np.full(len(found), -1)
     match[rows] = np.where(distance[rows, columns] < radius, columns, -1)
     return match
 
 
-def edge_targets(match: Array, pairs: Array, ends: Array, crop: Crop) -> tuple[Array, Array]:
+def edge_targets(match: Array, pairs: Array, ends: Array, truth: Truth) -> tuple[Array, Array]:
     """Whether each candidate is an edge, and whether that is known.
 
     Where a junction on a straight line was not found, the edge that bridges it counts as true: the
     faces on its other side still need it.
     """
-    joined, points = crop.graph.neighbours(), crop.graph.corners @ (1, 1j)
+    joined, points = truth.graph.neighbours(), truth.graph.corners @ (1, 1j)
     for missed in sorted(set(range(len(points))) - set(match.tolist())):
         for a, b in combinations(sorted(joined[missed]), 2):
             turn = (points[a] - points[missed]) * (points[b] - points[missed]).conjugate()
             if turn.real < NEARLY_STRAIGHT * abs(turn):
                 joined[a].add(b)
                 joined[b].add(a)
-    true = np.array([a >= 0 and b in joined[a] for a, b in match[pairs].tolist()], bool)
-    if crop.inside_known:
+    adjacent = np.zeros((len(points) + 1,) * 2, bool)
+    adjacent[[a for a, others in enumerate(joined) for _ in others], [b for others in joined for b in others]] = True
+    true = adjacent[match[pairs[:, 0]], match[pairs[:, 1]]]
+    if truth.unknown is None:
         return true, np.ones_like(true)
-    return true, true | ~shapely.contains_xy(crop.outline.buffer(3), ends.mean(1))
+    return true, true | ~shapely.contains_xy(truth.unknown, ends.mean(1))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ...tensors import constant, sample, take
 from .corner_decoder import DIRECTIONS, LINE, ROOF
-from .direction_corners import COMPASS, Corners, take
-from .layers import sample
+from .direction_corners import COMPASS, Corners
 from .presets import Config
 
 STEPS = 12
@@ -35,7 +35,7 @@ def along(ends: Tensor, steps: int) -> Tensor:
 
 def _skipped_corner(ends: Tensor, unit: Tensor, length: Tensor, corners: Corners) -> Tensor:
     """How surely a segment runs through a third corner, in 0..1. Such a pair is two edges, not one."""
-    normal = unit.flip(-1) * unit.new_tensor([-1, 1])
+    normal = unit.flip(-1) * constant([-1, 1], unit)
     forward, aside = (axis @ corners.xy.mT - (axis * ends[:, :, 0]).sum(-1, keepdim=True) for axis in (unit, normal))
     between = (forward > 1.5) & (forward < length - 1.5)
     return ((1 - aside.abs() / 3).clamp(min=0) * between * corners.score[:, None]).amax(-1, keepdim=True)
@@ -57,13 +57,13 @@ def propose_edges(corners: Corners, maps: Tensor, size: Tensor, config: Config) 
     prior, shortlist = prior.topk(min(3 * keep, len(pairs)))
     pairs, ends = pairs[shortlist], take(ends, shortlist)
     # Each edge runs towards the lower right, so that its features do not depend on the corners' order.
-    backwards = ((ends[:, :, 1] - ends[:, :, 0]) * size.new_tensor([1, 0.4])).sum(-1, keepdim=True) < 0
+    backwards = ((ends[:, :, 1] - ends[:, :, 0]) * constant([1, 0.4], size)).sum(-1, keepdim=True) < 0
     pairs, ends = torch.where(backwards, pairs.flip(2), pairs), torch.where(backwards[..., None], ends.flip(2), ends)
     vector = ends[:, :, 1] - ends[:, :, 0]
     length = vector.norm(dim=-1, keepdim=True).clamp(min=0.1)
     unit = vector / length
     skipped = _skipped_corner(ends, unit, length, corners)
-    leaving = torch.stack([unit, -unit], 2) @ size.new_tensor(COMPASS).T
+    leaving = torch.stack([unit, -unit], 2) @ constant(COMPASS, size).T
     heading = (sample(chances[:, DIRECTIONS], ends / size).permute(0, 2, 3, 1) * leaving.clamp(min=0) ** 2).sum(-1)
     prior, order = (prior + 0.25 * (heading + 0.03).log().sum(-1) - 2 * skipped[..., 0]).topk(keep)
 

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...backbone import TopDown
-from .layers import DeformableAttention, FeedForward, as_map, cell_centres, cosine_encoding, tokens
+from ...tensors import cell_centres
+from .layers import DeformableAttention, FeedForward, as_map, cosine_encoding, tokens
 from .presets import Config
 
 DIRECTIONS, LINE, ROOF = slice(0, 4), slice(4, 5), slice(5, 6)

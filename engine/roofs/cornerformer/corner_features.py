@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from ...tensors import sample, take
 from .candidates import EVIDENCE, Candidates, along
-from .direction_corners import take
-from .layers import sample
 from .presets import Config
 
 LINE_CHANNELS, LINE_STEPS = 16, 6

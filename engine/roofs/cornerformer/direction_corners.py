@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ...tensors import constant, take
+
 COMPASS = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))
 """The way in which each channel's edges leave a corner: right, down, left, up."""
 
@@ -20,11 +22,6 @@ class Corners(NamedTuple):
     """(batch, n, 2) crop pixels."""
     score: Tensor
     """(batch, n) in 0..1, and 0 for padding."""
-
-
-def take(values: Tensor, index: Tensor) -> Tensor:
-    """Picks (batch, k) rows from (batch, n, ...)."""
-    return values[torch.arange(len(values), device=values.device)[:, None], index]
 
 
 def _peaks(logits: Tensor, limit: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -54,7 +51,7 @@ def propose_corners(logits: Tensor, stride: int, limit: int) -> Corners:
     ends of a tiny edge, which is what the direction channels are for.
     """
     cells, score, channel = _peaks(logits, 3 * limit)
-    xy, way = cells * stride, logits.new_tensor(COMPASS)[channel]
+    xy, way = cells * stride, constant(COMPASS, logits)[channel]
     distance = torch.cdist(xy, xy)
     stronger = torch.ones_like(distance, dtype=torch.bool).tril(-1)
     ahead = way @ xy.mT - (way * xy).sum(-1, keepdim=True)

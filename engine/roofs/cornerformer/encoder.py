@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from .layers import COARSE_LEVELS, DeformableAttention, FeedForward, as_map, cell_centres, cosine_encoding, tokens
+from ...tensors import cell_centres
+from .layers import COARSE_LEVELS, DeformableAttention, FeedForward, as_map, cosine_encoding, tokens
 from .presets import Config
 
 

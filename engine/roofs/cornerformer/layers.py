@@ -5,27 +5,11 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
+from ...tensors import constant, sample
 from .presets import Config
 
 COARSE_LEVELS = 3
-
-
-def exactly(beside: Tensor) -> torch.autocast:
-    """Suspends reduced precision for arithmetic on pixel coordinates, which bf16 would round to 2 px."""
-    return torch.autocast(beside.device.type, enabled=False)
-
-
-def sample(features: Tensor, positions: Tensor) -> Tensor:
-    """Bilinear samples of (batch, channels, h, w) at (batch, m, n, 2) positions, as (batch, channels, m, n)."""
-    return F.grid_sample(features.float(), positions.float() * 2 - 1, align_corners=False)
-
-
-def cell_centres(features: Tensor) -> Tensor:
-    """The (h * w, 2) positions of a feature map's cells, row by row."""
-    y, x = ((torch.arange(n, device=features.device) + 0.5) / n for n in features.shape[2:])
-    return torch.cartesian_prod(y, x).flip(1)
 
 
 def cosine_encoding(positions: Tensor, channels: int) -> Tensor:
@@ -83,7 +67,7 @@ class DeformableAttention(nn.Module):
         for index, level in enumerate(levels):
             height, width = level.shape[2:]
             values = as_map(self.value(tokens(level)), level).reshape(batch * self.heads, -1, height, width)
-            places = references[:, None, :, None] + offsets[:, :, :, index] / references.new_tensor([width, height])
+            places = references[:, None, :, None] + offsets[:, :, :, index] / constant([width, height], references)
             read.append((sample(values, places.flatten(0, 1)) * weights[:, :, :, index]).sum(-1))
         gathered = torch.stack(read).sum(0).view(batch, -1, count).transpose(1, 2)
         return self.norm(queries + self.output(gathered))

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from ...backbone import Backbone
+from ...tensors import constant, exactly
 from .candidates import Candidates, propose_edges
 from .corner_decoder import DIRECTIONS, CornerDecoder
 from .corner_features import ProposalFeatures
 from .direction_corners import Corners, propose_corners
 from .edge_decoder import EdgeDecoder
 from .encoder import Encoder
-from .layers import cosine_encoding, exactly
+from .layers import cosine_encoding
 from .pfem import Pfem
 from .presets import Config
 
@@ -39,7 +40,7 @@ class CornerFormer(nn.Module):
     def __init__(self, config: Config, pretrained: bool = False) -> None:
         super().__init__()
         self.config = config
-        self.backbone = Backbone(config.backbone, config.full_backbone, pretrained)
+        self.backbone = Backbone(config.backbone, config.full_backbone, pretrained, config.query_level - 2)
         channels = self.backbone.channels
         self.hint = nn.Conv2d(1, channels[2], 3, padding=1, bias=False)
         self.detail = nn.Embedding(3, channels[2])
@@ -63,7 +64,7 @@ class CornerFormer(nn.Module):
         levels = self.backbone(images, self.hint(hints[:, None]) + self.detail(details)[:, :, None, None])
         coarse = self.encoder(levels[3:])
         fine, maps = self.corner_decoder(levels, coarse)
-        return Features(coarse, fine, maps, maps.new_tensor([images.shape[2], images.shape[1]]))
+        return Features(coarse, fine, maps, constant([images.shape[2], images.shape[1]], maps))
 
     def corners(self, features: Features) -> Corners:
         with exactly(features.maps):

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ...tensors import constant, exactly
 from .candidates import Candidates
-from .layers import FeedForward, exactly
+from .layers import FeedForward
 from .presets import Config
 
 RELATIONS = 4
@@ -25,7 +26,7 @@ def relations(candidates: Candidates) -> Tensor:
     at_start, at_end = starts | follows, ends | follows.mT
     unit = F.normalize(end - start, dim=-1)
     cosine = unit @ unit.mT * ((starts | ends).float() - (follows | follows.mT).float())
-    normal = unit.flip(-1) * unit.new_tensor([-1, 1])
+    normal = unit.flip(-1) * constant([-1, 1], unit)
     offset = (normal * start).sum(-1, keepdim=True)
     straddles = (normal @ start.mT - offset) * (normal @ end.mT - offset) < 0
     crosses = straddles & straddles.mT & ~at_start & ~at_end

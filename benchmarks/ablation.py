@@ -1,0 +1,47 @@
+"""Trains QuadWindow briefly with one part left out, and scores it: python benchmarks/ablation.py PART [STEPS [SEED]]
+
+PART is `nothing`, `perspective` or `rendering`. Needs the data in MANSARD_DATA.
+"""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+from mansard.engine.devices import choose_device
+from mansard.engine.facades.quadwindow.network import QuadWindow
+from mansard.engine.facades.quadwindow.presets import PRESETS
+from mansard.engine.models import save_model
+from mansard.training.batches import Batch
+from mansard.training.evaluation import evaluate
+from mansard.training.indexes import WINDOWS, read_index
+from mansard.training.loop import Schedule, fit
+from mansard.training.windows.examples import facades_of
+from mansard.training.windows.lesson import WindowLesson
+
+FACADES = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data") / "facades"
+
+
+class WithoutRendering(WindowLesson):
+    def losses(self, network: QuadWindow, batch: Batch) -> dict[str, torch.Tensor]:
+        return {name: loss for name, loss in super().losses(network, batch).items() if name != "render"}
+
+
+def main(part: str, steps: int = 1000, seed: int = 0) -> None:
+    torch.manual_seed(seed)
+    network = QuadWindow(replace(PRESETS["compact"], perspective=part != "perspective"), pretrained=True)
+    sets = [facades_of(read_index(index, WINDOWS)) for index in sorted(FACADES.glob("*/train.jsonl"))]
+    lesson = (WithoutRendering if part == "rendering" else WindowLesson)(sets)
+    with TemporaryDirectory() as folder:
+        schedule = Schedule(0, steps, seed, 1e-3, keep_norms=False)
+        state = fit(network, lesson, schedule, choose_device(), Path(folder, "checkpoint"), lambda state, share: None)
+        save_model(Path(folder), {"windows": network}, {})
+        for name in "street", "etrims":
+            scores = evaluate("windows", FACADES / name / "val.jsonl", model=Path(folder))
+            print(f"without {part}, {steps} steps in {state.seconds:.0f} s, {name}: {scores}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], *map(int, sys.argv[2:]))

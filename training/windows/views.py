@@ -1,0 +1,67 @@
+"""Shows a labelled façade from another place: nearer or farther, from the side or from below."""
+
+import cv2
+import numpy as np
+import shapely
+from numpy.random import Generator
+
+from ...engine.arrays import BLANK, Array
+from ...engine.facades.detector import usual_scale
+from .examples import Facade
+
+CLOSE_SHARE, FAR_SHARE, SLANTED_SHARE = 0.07, 0.08, 0.5
+LEAST_SHOWN = 0.3
+"""A window of which the view shows less is neither asked for nor held against the network."""
+
+
+def _project(matrix: Array, points: Array) -> Array:
+    moved = points @ matrix[:, :2].T + matrix[:, 2]
+    return np.asarray(moved[:, :2] / moved[:, 2:].clip(0.02))
+
+
+def _shift(offset: Array) -> Array:
+    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])
+
+
+def _view_from_photo(facade: Facade, side: int, rng: Generator) -> Array:
+    frame = np.array(facade.image.shape[1::-1], float)
+    scale, kind = usual_scale(facade.image) * rng.lognormal(-0.05, 0.22), rng.random()
+    if kind < FAR_SHARE:
+        scale *= rng.uniform(0.35, 0.7)
+    slack = np.abs(frame - side / scale) / 2 + 0.06 * frame
+    centre = frame / 2 + rng.uniform(-slack, slack)
+    if kind > 1 - CLOSE_SHARE and len(facade.windows):
+        bounds = np.reshape(rng.choice(facade.windows).bounds, (2, 2))
+        scale = min(side * rng.uniform(0.25, 0.95) / np.ptp(bounds, axis=0).max(), 9)
+        centre = bounds.mean(0) + rng.normal(0, 0.1 * side / scale, 2)
+    slant = 1.0 if rng.random() < SLANTED_SHARE else 0.12 * (rng.random() < 0.6)
+    turn, shear = rng.normal(0, [0.07 * slant, 0.2 * slant])
+    narrow = rng.lognormal(-0.15 * slant, 0.1 + 0.12 * slant)
+    linear = [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]] @ np.array(
+        [[narrow, 0], [shear * narrow, 1]]
+    )
+    matrix = np.eye(3)
+    matrix[:2, :2] = scale * linear * [rng.choice([-1, 1]), 1]
+    reach = np.maximum(centre, frame - centre)
+    convergence = rng.normal([0, -0.08 * slant], [0.25 * slant, 0.14 * slant])
+    matrix[2, :2] = convergence / max(1, np.abs(convergence).sum() / 0.6) / reach
+    return np.asarray(_shift(np.full(2, side / 2)) @ matrix @ _shift(-centre))
+
+
+def view(facade: Facade, side: int, rng: Generator) -> Facade:
+    matrix, image = _view_from_photo(facade, side, rng), facade.image
+    for_opencv = _shift(np.full(2, -0.5)) @ matrix @ _shift(np.full(2, 0.5))
+    if (scale := abs(np.linalg.det(matrix)) ** 0.5) < 0.7:
+        image = cv2.GaussianBlur(image, (0, 0), 0.35 / scale)
+    beyond = (BLANK,) * 3 if rng.random() < 0.3 else (rng.uniform(0, 255) + rng.normal(0, 15, 3)).tolist()
+    image = cv2.warpPerspective(image, for_opencv, (side, side), borderValue=beyond)
+    unknown = np.zeros((side, side), np.uint8)
+    if facade.unknown is not None:
+        cv2.warpPerspective(facade.unknown.astype(np.uint8), for_opencv, (side, side), unknown, cv2.INTER_NEAREST)
+    whole = shapely.transform(facade.windows, lambda points: _project(matrix, points))
+    shown = shapely.clip_by_rect(whole, 0, 0, side, side)
+    areas = shapely.area(shown)
+    asked = (areas > LEAST_SHOWN * shapely.area(whole)) & (areas > 20)
+    for left, top, right, bottom in shapely.bounds(shown[~asked & (areas > 0)]).astype(int):
+        unknown[top : bottom + 1, left : right + 1] = 1
+    return Facade(image, shown[asked], unknown > 0)
