@@ -45,11 +45,20 @@ def roofs(
     bands: Annotated[
         str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")
     ] = None,
+    crs: Annotated[
+        str | None, Option(metavar="EPSG:CODE|WKT", help="The imagery's CRS, if it has none or a wrong one.")
+    ] = None,
+    pixel_size: Annotated[
+        float | None, Option(metavar="METRES", help="The ground size of a pixel, for a picture with no CRS.")
+    ] = None,
     model: Model = None,
     device: Device = DeviceName.AUTO,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers then do the work.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Turn imagery into buildings, roof faces, edges and corners."""
+    """Turn imagery into buildings, roof faces, edges and corners. If it is stopped, the same command goes on."""
     from ..engine.roofs.job import vectorize_roofs
 
     with _reporting() as report:
@@ -60,8 +69,11 @@ def roofs(
             area=parse_area(area) if area else None,
             detail=detail,
             bands=parse_bands(bands) if bands else None,
+            crs=crs,
+            pixel_size=pixel_size,
             model=model,
             device=device.value,
+            scheduler=scheduler,
             overwrite=overwrite,
             report=report,
         )

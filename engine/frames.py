@@ -7,7 +7,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import rasterio.features
 import shapely
 from affine import Affine
 
@@ -16,8 +15,8 @@ from .arrays import BLANK, Array, Image, Size
 
 def move_points(transform: Affine, points: Array) -> Array:
     """Transforms (..., 2) points. Equal points stay equal to the bit, which a matrix product does not promise."""
-    a, b, c, d, e, f = transform[:6]
-    return points[..., :1] * (a, d) + points[..., 1:] * (b, e) + (c, f)
+    t = transform
+    return points[..., :1] * (t.a, t.d) + points[..., 1:] * (t.b, t.e) + (t.c, t.f)
 
 
 def move_shapes(transform: Affine, shapes: Any) -> Any:
@@ -27,7 +26,8 @@ def move_shapes(transform: Affine, shapes: Any) -> Any:
 
 def _for_opencv(transform: Affine) -> Array:
     """OpenCV puts whole numbers at pixel centres."""
-    return np.reshape((Affine.translation(-0.5, -0.5) @ transform @ Affine.translation(0.5, 0.5))[:6], (2, 3))
+    t = transform
+    return np.array([[t.a, t.b, t.c + (t.a + t.b - 1) / 2], [t.d, t.e, t.f + (t.d + t.e - 1) / 2]])
 
 
 def warp(image: Image, out_from_image: Affine, size: Size, border: int = cv2.BORDER_CONSTANT) -> Image:
@@ -53,6 +53,8 @@ def fixed_point(points: Array) -> Array:
 
 def rings(shape: Any) -> list[Array]:
     """The closed rings of a polygon or multipolygon, outer and inner, each (n, 2)."""
+    if isinstance(shape, shapely.Polygon) and shape and not shapely.get_num_interior_rings(shape):
+        return [shapely.get_coordinates(shape)]
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shape))]
 
 
@@ -66,8 +68,15 @@ def paint(shape: Any, size: Size, shrink: int = 1) -> Array:
 
 def trace(mask: Array) -> Array:
     """The polygons of a boolean mask's 4-connected regions, along its pixels' sides."""
-    regions = rasterio.features.shapes(mask.astype(np.uint8), mask)
-    return np.array([shapely.Polygon(r["coordinates"][0], r["coordinates"][1:]) for r, _ in regions], object)
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
+    polygons = np.empty(count - 1, object)
+    for label, (x, y, width, height, _) in enumerate(boxes[1:].tolist(), 1):
+        region = (labels[y : y + height, x : x + width] == label).astype(np.uint8).repeat(2, 0).repeat(2, 1)
+        # A contour runs through pixels' centres. At twice the size, each of those is beside one corner.
+        contours, family = cv2.findContours(region, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        outer, *holes = ((contours[index][:, 0] + 1) // 2 + (x, y) for index in family[0, :, 3].argsort())
+        polygons[label - 1] = shapely.Polygon(outer, holes)
+    return np.asarray(shapely.remove_repeated_points(polygons))
 
 
 def polygons_in(shapes: Any) -> Array:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
 
 import psutil
+from filelock import FileLock, Timeout
 
 from .errors import InputError
 
@@ -28,17 +29,55 @@ def check_output(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLi
         )
 
 
+def _workplace(output: Path) -> Path:
+    return output.with_name(f".mansard-{output.name}")
+
+
+def kept_for(output: Path) -> Path:
+    """A folder for what a run on `output` can go on from. `drafting` removes it once the output is complete."""
+    return _workplace(output) / "kept"
+
+
+@contextmanager
+def writing(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = "Is the folder read-only, or the disk full?"
+        raise InputError(f"{output} cannot be written: {str(error.strerror or error).rstrip('.')}. {advice}") from error
+
+
+@contextmanager
+def _alone_on(output: Path) -> Iterator[Path]:
+    """The workplace, locked. The lock ends with its process, so a run that was killed bars no other."""
+    (folder := _workplace(output)).mkdir(parents=True, exist_ok=True)
+    try:
+        (lock := FileLock(folder / "lock")).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another run is writing {output}. Wait for it, or choose another output.") from None
+    try:
+        yield folder
+    finally:
+        lock.release()
+        with suppress(OSError):
+            (folder / "lock").unlink(missing_ok=True)
+            folder.rmdir()
+
+
 @contextmanager
 def drafting(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLike[str]] = ()) -> Iterator[Path]:
-    """Yields the path of a draft file, which becomes `output` if all goes well."""
-    check_output(output, overwrite, inputs)
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give the name of a file.")
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".mansard-", dir=output.parent) as folder:
-            yield Path(folder, output.name)
-            check_output(output, overwrite)
-            Path(folder, output.name).replace(output)
-    except OSError as error:
-        raise InputError(f"{output} cannot be written: {error.strerror or error}.") from error
+    """Yields the path of a draft file, alone in a scratch folder, which becomes `output` if all goes well."""
+    with writing(output):
+        check_output(output, overwrite, inputs)
+        if output.is_dir():
+            raise InputError(f"{output} is a folder. Give the name of a file.")
+        with _alone_on(output) as folder:
+            rmtree(scratch := folder / "draft", ignore_errors=True)
+            scratch.mkdir()
+            try:
+                yield scratch / output.name
+                check_output(output, overwrite)
+                (scratch / output.name).replace(output)
+            finally:
+                rmtree(scratch, ignore_errors=True)
+            rmtree(kept_for(output), ignore_errors=True)

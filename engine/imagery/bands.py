@@ -43,8 +43,11 @@ class Bands:
         """(height, width, 3) values in the raster's own type, and the (height, width) mask of those that are data."""
         resampling = Resampling.average if self.can_average else Resampling.nearest
         request = {"window": window, "out_shape": (len(self.indexes), *shape)}
-        values = dataset.read(self.indexes, resampling=resampling, **request)
         valid = dataset.read_masks(self.indexes, **request).any(0) if self.masked else np.ones(shape, bool)
+        if valid.any():
+            values = dataset.read(self.indexes, resampling=resampling, **request)
+        else:
+            values = np.zeros((len(self.indexes), *shape), dataset.dtypes[self.indexes[0] - 1])
         if values.dtype.kind == "f":
             valid &= np.isfinite(values).all(0)
         if self.palette is not None:

@@ -1,10 +1,12 @@
 """One or more rasters, read as one picture of the ground."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from os import PathLike, fspath
+from pathlib import Path
 
+import cv2
 import numpy as np
 import rasterio
 import shapely
@@ -13,25 +15,44 @@ from affine import Affine
 from ..arrays import BLANK, Array, Image, Size
 from ..errors import InputError
 from ..frames import move_shapes
+from .files import CACHE_BYTES, Files
 from .ground import Ruler
 from .source import Source
 from .stretch import Stretch
 
 COARSEST_METRES = 1.25
-CACHE_BYTES, OPEN_FILES = 384 * 2**20, 64
+
+
+@dataclass(frozen=True)
+class Rasters:
+    """Files, and what the user says of them."""
+
+    paths: tuple[str, ...]
+    bands: tuple[int, ...] | None
+    crs: str | None
+    pixel_size: float | None
 
 
 class Mosaic:
-    """Where rasters overlap, the first that has data is used.
+    """The map is in the first raster's CRS. Where rasters overlap, the first that has data is used.
+
+    Several threads may read at once. `scratch` is a folder for tiled copies of very wide rasters in strips.
 
     Attributes:
         extent: the rasters' outline, in the ground frame.
         metres_per_pixel: the ground size of the finest raster's pixels.
     """
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self.sources = sources
-        self.crs = sources[0].crs
+    def __init__(self, rasters: Rasters, scratch: Path | None) -> None:
+        if not rasters.paths:
+            raise InputError("Give at least one raster.")
+        self.rasters, self._files = rasters, Files(scratch)
+        options = self._files, rasters.bands, (rasters.crs, rasters.pixel_size)
+        first = Source(rasters.paths[0], *options)
+        self.crs = first.crs
+        self.sources = sources = [first, *(Source(path, *options, self.crs) for path in rasters.paths[1:])]
+        if rasters.pixel_size and len({source.map_from_pixels for source in sources}) < len(sources):
+            raise InputError("Nothing says how these pictures lie beside each other. Run them one by one.")
         self.ruler = Ruler(self.crs)
         extents = [source.extent for source in sources]
         self._index = shapely.STRtree(extents)
@@ -50,6 +71,8 @@ class Mosaic:
         self.extent = move_shapes(self.ground_from_map, self.map_extent)
         sizes = [abs((self.ground_from_map @ source.map_from_pixels).determinant) ** 0.5 for source in self.sources]
         self.metres_per_pixel: float = min(sizes)
+        for source, size in zip(self.sources, sizes, strict=True):
+            source.metres_per_pixel = size
         if max(sizes) > COARSEST_METRES:
             about = round(max(sizes), 1 if max(sizes) < 1.75 else 0)
             raise InputError(
@@ -66,20 +89,31 @@ class Mosaic:
             part, there = self.sources[index].read(map_from_out, size, self._stretch)
             if there.all() and not valid.any():
                 return part, there
-            np.copyto(image, part, where=(there & ~valid)[..., None])
-            valid |= there
+            cv2.copyTo(part, (there & ~valid).view(np.uint8), image)
+            if (valid := valid | there).all():
+                break
         return image, valid
+
+    def check(self, place: shapely.Geometry) -> None:
+        """Refuses the rasters at a place on the map that are cut short, before hours go into the others."""
+        for index in self._index.query(place, "intersects"):
+            self.sources[index].corner_colours()
+
+    def close(self) -> None:
+        for source in self.sources:
+            source.close()
+        self._files.close()
 
 
 @contextmanager
-def open_mosaic(paths: Sequence[str | PathLike[str]], bands: Sequence[int] | None = None) -> Iterator[Mosaic]:
-    if not paths:
-        raise InputError("Give at least one raster.")
-    # A dataset closes when the cache lets go of it. A city's tiles are more files than a process may have open.
-    opener = lru_cache(OPEN_FILES)(rasterio.open)
-    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
-        try:
-            first = Source(fspath(paths[0]), bands, None, opener)
-            yield Mosaic([first, *(Source(fspath(path), bands, first.crs, opener) for path in paths[1:])])
-        finally:
-            opener.cache_clear()
+def open_mosaic(
+    paths: Sequence[str | PathLike[str]],
+    bands: Sequence[int] | None = None,
+    crs: str | None = None,
+    pixel_size: float | None = None,
+    scratch: Path | None = None,
+) -> Iterator[Mosaic]:
+    """`crs` takes the place of the rasters' own. `pixel_size`, in metres, is for a picture that has none."""
+    rasters = Rasters(tuple(fspath(path) for path in paths), tuple(bands) if bands else None, crs, pixel_size)
+    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), closing(Mosaic(rasters, scratch)) as mosaic:
+        yield mosaic

@@ -1,82 +1,137 @@
 """One raster file."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
+from uuid import uuid4
 
 import cv2
 import numpy as np
 import shapely
 from affine import Affine
 from pyproj import CRS
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from pyproj.exceptions import ProjError
 from rasterio.windows import Window
 
-from ..arrays import Array, Image, Size
+from ..arrays import BLANK, Array, Image, Size
 from ..errors import InputError
-from ..frames import move_shapes, warp, warp_mask
+from ..frames import move_points, move_shapes, warp, warp_mask
 from .bands import choose_bands, sample_windows
+from .collar import collar
+from .files import CACHE_BYTES, Files
+from .georeference import converted, georeference, tangent
 from .stretch import Stretch
+from .strips import TiledCopy, bytes_per_row
+
+ROWS_IN_USE_M = 700
+"""Two rows of blocks are being read at a time."""
+CORNER_PX = 4
 
 
 class Source:
-    """A raster, which must be in `crs` if that is given. `opener` keeps its file open while it is in use."""
+    """A raster on the map `crs`, which is its own unless it is given.
 
-    def __init__(self, path: str, bands: Sequence[int] | None, crs: CRS | None, opener: Callable[[str], Any]) -> None:
-        self.path, self._opener = path, opener
-        with self._reading(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            dataset = self.dataset
+    Attributes:
+        map_from_pixels: for a raster in another CRS, as it is at the raster's middle.
+        metres_per_pixel: set by the mosaic.
+    """
+
+    metres_per_pixel: float
+
+    def __init__(
+        self,
+        path: str,
+        files: Files,
+        bands: Sequence[int] | None,
+        supplied: tuple[str | None, float | None],
+        crs: CRS | None = None,
+    ) -> None:
+        self.path, self._files = path, files
+        self._copy: TiledCopy | None = None
+        self._corners: set[float] | None = None
+        with files.reading(path) as dataset:
             if not dataset.count:
                 raise InputError(
                     f"{path} holds several rasters. Name one of them: {', '.join(dataset.subdatasets[:5])}"
                 )
-            if dataset.transform.is_identity:
-                raise InputError(
-                    f"{path} is not georeferenced. Give it a world file, or georeference or warp it in QGIS."
-                )
-            if not dataset.crs:
-                raise InputError(f"{path} has no CRS. Assign one, as with Raster > Projections > Assign Projection.")
+            self._own_crs, self._own_from_pixels = georeference(dataset, *supplied)
             self.bands = choose_bands(dataset, bands)
-            self.crs = crs or CRS.from_user_input(dataset.crs).to_2d()
             self.is_8_bit = self.bands.palette is not None or dataset.dtypes[self.bands.indexes[0] - 1] == "uint8"
-            if not self.crs.equals(CRS.from_user_input(dataset.crs).to_2d(), ignore_axis_order=True):
-                raise InputError(f"{path} is not in {self.crs.name}, as the first raster is. Run them one by one.")
-        self.map_from_pixels: Affine = dataset.transform
-        self.extent = move_shapes(self.map_from_pixels, shapely.box(0, 0, dataset.width, dataset.height))
+            self._size, self._nodata = dataset.shape[::-1], dataset.nodatavals
+        self.crs = crs or self._own_crs
+        self._is_foreign = not self.crs.equals(self._own_crs, ignore_axis_order=True)
+        self.map_from_pixels: Affine = self._own_from_pixels
+        self.extent = move_shapes(self._own_from_pixels, shapely.box(0, 0, *self._size))
+        if self._is_foreign:
+            self._convert()
 
-    @property
-    def dataset(self) -> Any:
-        return self._opener(self.path)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _convert(self) -> None:
+        refusal = InputError(f"{self.path} cannot be brought to {self.crs.name}, the first raster's CRS. Run it alone.")
         try:
-            yield
-        except RasterioError as error:
-            raise InputError(f"The raster {self.path} cannot be read: {error.__cause__ or error}") from error
+            self.extent = converted(self.extent.segmentize(self.extent.length / 64), self._own_crs, self.crs)
+        except ProjError:
+            raise refusal from None
+        if not self.extent.is_valid:
+            raise refusal
+        self.map_from_pixels = tangent(self._own_from_pixels, self._size, self._own_crs, self.crs)
+
+    def versions(self) -> Iterator[object]:
+        """Values that change when what `read` gives may."""
+        palette = None if self.bands.palette is None else self.bands.palette.tobytes()
+        yield self._own_crs.to_wkt(), self._own_from_pixels[:], self._nodata, self.bands.indexes, palette
+        yield from self._files.versions(self.path)
 
     def sample(self, count: int) -> Array:
         """(n, 3) valid pixels from `count` x `count` places, or from all over if those miss most of the data."""
-        with self._reading():
-            parts = [self.bands.read(self.dataset, (w.height, w.width), w) for w in sample_windows(self.dataset, count)]
+        with self._files.reading(self.path) as dataset:
+            parts = [self.bands.read(dataset, (w.height, w.width), w) for w in sample_windows(dataset, count)]
             if np.mean([valid for _, valid in parts]) < 0.1:
-                parts.append(self.bands.read(self.dataset, np.minimum(self.dataset.shape, 512).tolist(), None))
+                parts.append(self.bands.read(dataset, np.minimum(dataset.shape, 512).tolist(), None))
         return np.concatenate([values[valid] for values, valid in parts])
+
+    def corner_colours(self) -> set[float]:
+        """The greys that fill a corner. Reading the last also shows that a file is cut short."""
+        with self._files.reading(self.path) as dataset:
+            if self._corners is None:
+                width, height = np.minimum(self._size, CORNER_PX).tolist()
+                places = product((0, self._size[1] - height), (0, self._size[0] - width))
+                parts = [self.bands.read(dataset, (height, width), Window(x, y, width, height)) for y, x in places]
+                self._corners = {float(part.min()) for part, valid in parts if valid.all() and not np.ptp(part)}
+            return self._corners
+
+    def _values(self, dataset: Any, shape: tuple[int, int], window: Window) -> tuple[Array, Array]:
+        too_wide = bytes_per_row(dataset) * ROWS_IN_USE_M / self.metres_per_pixel > CACHE_BYTES
+        has_overview = shape[1] < window.width and dataset.overviews(self.bands.indexes[0])
+        if not too_wide or has_overview or not self._files.scratch:
+            return self.bands.read(dataset, shape, window)
+        self._copy = self._copy or TiledCopy(dataset, self.bands, self._files.scratch / f"{uuid4()}.tif")
+        return self._copy.read(dataset, shape, window)
 
     def read(self, map_from_out: Affine, size: Size, stretch: Stretch | None) -> tuple[Image, Array]:
         """The raster on another grid, and where it has data there."""
-        pixels_from_out = ~self.map_from_pixels @ map_from_out
-        bounds = np.reshape(move_shapes(pixels_from_out, shapely.box(0, 0, *size)).bounds, (2, 2))
+        own_from_out = tangent(map_from_out, size, self.crs, self._own_crs) if self._is_foreign else map_from_out
+        pixels_from_out = ~self._own_from_pixels @ own_from_out
+        corners = move_points(pixels_from_out, np.multiply([(0, 0), (1, 0), (0, 1), (1, 1)], size))
         # Whole steps, counted from the raster's corner, give a place the same values whichever window holds it.
         step = max(int(abs(pixels_from_out.determinant) ** 0.5 + 0.02) // (1 if self.bands.can_average else 3), 1)
-        limit = self.dataset.shape[::-1]
-        low, high = (np.array([np.floor(bounds[0] / step) - 1, np.ceil(bounds[1] / step) + 1]) * step).clip(0, limit)
+        steps = np.array([np.floor(corners.min(0) / step) - 1, np.ceil(corners.max(0) / step) + 1])
+        low, high = (steps * step).clip(0, self._size)
         columns, rows = np.ceil((high - low) / step).astype(int).tolist()
-        with self._reading():
-            values, valid = self.bands.read(self.dataset, (rows, columns), Window(*low, *high - low))
-        out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / (columns, rows))
-        image = values
+        with self._files.reading(self.path) as dataset:
+            values, valid = self._values(dataset, (rows, columns), Window(*low, *high - low))
+        if valid.any():
+            rim = np.zeros_like(valid)
+            rim[:, 0], rim[:, -1] = low[0] == 0, high[0] == self._size[0]
+            rim[0] |= low[1] == 0
+            rim[-1] |= high[1] == self._size[1]
+            valid &= ~collar(values, step * self.metres_per_pixel, self.corner_colours, rim)
+        if not valid.any():
+            return np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
         if stretch and not self.is_8_bit:
-            image, valid = stretch(values), valid & ~stretch.is_collar(values)
-        return warp(image, out_from_read, size, cv2.BORDER_REPLICATE), warp_mask(valid, out_from_read, size)
+            values, valid = stretch(values), valid & ~stretch.is_collar(values)
+        out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / (columns, rows))
+        return warp(values, out_from_read, size, cv2.BORDER_REPLICATE), warp_mask(valid, out_from_read, size)
+
+    def close(self) -> None:
+        if self._copy:
+            self._copy.close()

@@ -1,6 +1,6 @@
 """The grid of blocks in which a scene is worked through, and what each block yields."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -30,13 +30,33 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Core:
+    """A building, or as much of it as the blocks so far show, in the grid's pixels."""
+
+    shape: Polygon
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What a block shows by itself."""
+
+    cores: list[Core]
+    coverage: shapely.Geometry
+
+
+Scanner = Callable[[Iterable[Cell]], Iterable[tuple[Cell, Scan]]]
+"""Scans blocks, perhaps several at once, and gives them back in order."""
+
+
+@dataclass(frozen=True)
 class Block:
     found: list[Found]
     """The buildings that this block completes."""
     coverage: shapely.Geometry
     share_done: float
-    frontier: float
-    """No later building has its hint above this ground y."""
+    ahead: Array
+    """Shapes in the ground frame, one of which each later building touches."""
 
 
 class Grid:
@@ -67,10 +87,20 @@ class Grid:
                 yield cell
 
     def cells(self) -> list[Cell]:
-        return [cell for cell in self.cells_touching(self.area) if not self.area.touches(self.box(cell))]
+        """The blocks of the area, row by row. The space between its parts costs nothing."""
+        parts = shapely.get_parts(self.area)
+        shapely.prepare(parts)
+        return sorted(
+            {cell for part in parts for cell in self.cells_touching(part) if not part.touches(self.box(cell))}
+        )
+
+    def below(self, top: float) -> Polygon:
+        """In the ground frame: the imagery from a y in pixels on down."""
+        left, _, right, bottom = self.extent.bounds
+        return move_shapes(self.ground_from_pixels, shapely.box(left, min(top, bottom), right, bottom + 1))
 
     def coverage(self, cell: Cell, valid: Array) -> shapely.Geometry:
         """The part of the area in which a block has data, in the ground frame."""
-        regions = [shapely.box(0, 0, *self.size)] if valid.all() else list(trace(valid))
+        regions = [shapely.box(0, 0, *self.size)] if valid.all() else list(trace(valid)) if valid.any() else []
         read = move_shapes(Affine.translation(*self.corner(cell)), shapely.MultiPolygon(regions))
         return move_shapes(self.ground_from_pixels, read.intersection(self.area))

@@ -1,7 +1,8 @@
 """Finds the buildings of a scene, block by block."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from itertools import compress
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from shapely import Polygon
 from ..arrays import Array, Image, Size
 from ..devices import Device
 from ..frames import move_shapes, polygons_in, trace
-from .blocks import BLOCK_PX, Block, Cell, Found, Grid
+from .blocks import ALIGN_PX, BLOCK_PX, Block, Cell, Core, Found, Grid, Scan, Scanner
 from .finder_network import FinderNetwork
 
 HALO_PX = 48
@@ -25,6 +26,8 @@ RIM_PX = 0.5
 """Closes the gap that parts attached buildings."""
 BRINK_PX, BRINK_WEIGHT = 4, 0.6
 """Evidence counts for less at the brink of the imagery, where a strip of road looks like a cut-off roof."""
+FLAT_GREYS = 1.0
+"""A block whose colours vary by less than this is a fill, and is not shown to the network."""
 
 
 class Ground(Protocol):
@@ -34,13 +37,6 @@ class Ground(Protocol):
     metres_per_pixel: float
 
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]: ...
-
-
-class Core(NamedTuple):
-    """A building, or as much of it as the blocks so far show, in the grid's pixels."""
-
-    shape: Polygon
-    confidence: float
 
 
 def _parted(building: Array, border: Array) -> Array:
@@ -56,9 +52,20 @@ def _parted(building: Array, border: Array) -> Array:
     return np.asarray(mask)
 
 
+def _round_the_data(data: Array) -> tuple[slice, ...]:
+    """The rows and columns of a block that hold its data and a halo, in whole strides of the network."""
+    start, size = np.reshape(cv2.boundingRect(data), (2, 2))[:, ::-1]
+    low, high = np.floor((start - HALO_PX) / ALIGN_PX).clip(0), np.ceil((start + size + HALO_PX) / ALIGN_PX)
+    return tuple(slice(int(first) * ALIGN_PX, int(last) * ALIGN_PX) for first, last in zip(low, high, strict=True))
+
+
+def _shapes(cores: list[Core]) -> Array:
+    return np.array([core.shape for core in cores], object)
+
+
 def _joined(cores: list[Core]) -> list[Core]:
     """Unites the pieces that meet along a block's side. Their corners are whole pixels, so this is exact."""
-    shapes = np.array([core.shape for core in cores], object)
+    shapes = _shapes(cores)
     inside, confidence = shapely.point_on_surface(shapes), np.array([core.confidence for core in cores])
     return [
         Core(whole, float(np.average(confidence, weights=shapely.area(shapes) * shapely.contains(whole, inside))))
@@ -77,22 +84,23 @@ class Finder:
         with self.device.autocast():
             return np.asarray(self.network(self.device.tensor(image[None]))[0].sigmoid().cpu().numpy())
 
-    def _cores(self, ground: Ground, grid: Grid, cell: Cell) -> tuple[list[Core], Array]:
-        """A block's cores, and where it has data."""
+    def scan(self, ground: Ground, grid: Grid, cell: Cell) -> Scan:
         corner, (width, height) = grid.corner(cell), (grid.size + 2 * HALO_PX).tolist()
         image, valid = ground.read(grid.ground_from_pixels @ Affine.translation(*corner - HALO_PX), (width, height))
         inner = np.s_[..., HALO_PX:-HALO_PX, HALO_PX:-HALO_PX]
-        clear = cv2.erode(valid.astype(np.uint8), np.ones((2 * BRINK_PX + 1,) * 2))[inner]
-        valid = valid[inner]
-        if not valid.any():
-            return [], valid
-        chances = self.chances(image)
-        building, mask = chances[0][inner] * np.where(clear, 1, BRINK_WEIGHT), _parted(*chances)[inner] & valid
+        coverage, data = grid.coverage(cell, valid[inner]), valid.astype(np.uint8)
+        if not valid[inner].any() or cv2.meanStdDev(image, mask=data)[1].max() < FLAT_GREYS:
+            return Scan([], coverage)
+        chances, (rows, columns) = np.zeros((2, height, width), np.float32), _round_the_data(data)
+        chances[:, rows, columns] = self.chances(image[rows, columns])
+        clear = cv2.erode(data, np.ones((2 * BRINK_PX + 1,) * 2))[inner]
+        building, mask = chances[0][inner] * np.where(clear, 1, BRINK_WEIGHT), (_parted(*chances) & valid)[inner]
         shapes = trace(mask)
         labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
         means = np.bincount(labels.ravel(), building.ravel()) / np.bincount(labels.ravel()).clip(1)
         x, y = shapely.get_coordinates(shapely.point_on_surface(shapes)).astype(int).T
-        return list(map(Core, move_shapes(Affine.translation(*corner), shapes), means[labels[y, x]].tolist())), valid
+        cores = map(Core, move_shapes(Affine.translation(*corner), shapes), means[labels[y, x]].tolist())
+        return Scan(list(cores), coverage)
 
     def _found(self, core: Core, grid: Grid) -> Found | None:
         least = SMALLEST_M2 / self.metres_per_pixel**2
@@ -105,27 +113,30 @@ class Finder:
         return Found(move_shapes(grid.ground_from_pixels, max(polygons_in(hint), key=shapely.area)), core.confidence)
 
     def blocks(self, ground: Ground, area: shapely.Geometry, side: int = BLOCK_PX) -> Iterator[Block]:
-        """Every building that reaches into `area`, whole and once.
+        grid = Grid(area, ground.extent, self.metres_per_pixel, side)
+        return self.stitch(grid, lambda cells: ((cell, self.scan(ground, grid, cell)) for cell in cells))
+
+    def stitch(self, grid: Grid, scanner: Scanner) -> Iterator[Block]:
+        """Every building that reaches into the grid's area, whole and once.
 
         A building that a block's side cuts waits until the blocks beyond are done, even those outside the area.
         """
-        grid = Grid(area, ground.extent, self.metres_per_pixel, side)
         todo, done = dict.fromkeys(grid.cells()), set[Cell]()
         waiting: list[Core] = []
         while todo:
-            cell = next(iter(todo))
-            del todo[cell]
-            done.add(cell)
-            cores, valid = self._cores(ground, grid, cell)
-            sides = grid.box(cell).exterior
-            whole = [core for core in cores if not sides.intersects(core.shape)]
-            cut, waiting = _joined(waiting + [core for core in cores if sides.intersects(core.shape)]), []
-            for core in cut:
-                beyond = [other for other in grid.cells_touching(core.shape) if other not in done]
-                (waiting if beyond else whole).append(core)
-                if grid.area.intersects(core.shape):
-                    todo |= dict.fromkeys(beyond)
-            found = [self._found(core, grid) for core in whole if grid.area.intersects(core.shape)]
-            tops = [core.shape.bounds[1] for core in waiting] + [grid.corner(min(todo, default=cell))[1]]
-            share = len(done) / (len(done) + len(todo))
-            yield Block(list(filter(None, found)), grid.coverage(cell, valid), share, min(tops) * self.metres_per_pixel)
+            for cell, scan in scanner(list(todo)):
+                del todo[cell]
+                done.add(cell)
+                sides, cores = grid.box(cell).exterior, waiting + scan.cores
+                is_cut = shapely.intersects(sides, _shapes(cores))
+                whole = list(compress(scan.cores, ~is_cut[len(waiting) :]))
+                waiting = list(compress(waiting, ~is_cut))
+                for core in _joined(list(compress(cores, is_cut))):
+                    beyond = [other for other in grid.cells_touching(core.shape) if other not in done]
+                    (waiting if beyond else whole).append(core)
+                    if grid.area.intersects(core.shape):
+                        todo |= dict.fromkeys(beyond)
+                found = [self._found(core, grid) for core in whole if grid.area.intersects(core.shape)]
+                rest = grid.below(grid.corner(next(iter(todo), cell))[1])
+                ahead = np.append(move_shapes(grid.ground_from_pixels, shapely.envelope(_shapes(waiting))), rest)
+                yield Block(list(filter(None, found)), scan.coverage, len(done) / (len(done) + len(todo)), ahead)

@@ -7,25 +7,30 @@ import shapely
 from affine import Affine
 
 from ..arrays import Array
-from .blocks import BLOCK_PX, Block, Found, Grid
+from .blocks import Block, Cell, Found, Grid, Scan, Scanner
 from .finder import Ground
 
 COVERAGE_METRES, CRUMB_M2 = 0.4, 4.0
 
 
-def footprint_blocks(ground: Ground, area: shapely.Geometry, footprints: Array, rows: Array) -> Iterator[Block]:
-    """The footprints, polygons in the ground frame, whose middle is in `area` and on imagery. `rows` number them."""
-    grid = Grid(area, ground.extent, COVERAGE_METRES, BLOCK_PX)
+def scan_coverage(ground: Ground, grid: Grid, cell: Cell) -> Scan:
+    width, height = grid.size.tolist()
+    _, valid = ground.read(grid.ground_from_pixels @ Affine.translation(*grid.corner(cell)), (width, height))
+    return Scan([], grid.coverage(cell, valid))
+
+
+def footprint_blocks(grid: Grid, scanner: Scanner, footprints: Array, rows: Array) -> Iterator[Block]:
+    """The footprints, polygons in the ground frame, whose middle is on the area's imagery. `rows` number them."""
     middles = shapely.STRtree(shapely.point_on_surface(footprints))
-    tops, areas = shapely.bounds(footprints)[:, 1], shapely.area(footprints)
+    tops, depths = shapely.bounds(footprints)[:, 1::2].T / grid.ground_from_pixels.e
+    areas = shapely.area(footprints)
     # Repairing a polygon that crosses itself leaves crumbs, which are no buildings.
     left = areas >= np.minimum(CRUMB_M2, 0.05 * np.bincount(rows, areas)[rows])
     cells = grid.cells()
-    for done, cell in enumerate(cells, 1):
-        width, height = grid.size.tolist()
-        _, valid = ground.read(grid.ground_from_pixels @ Affine.translation(*grid.corner(cell)), (width, height))
-        coverage = grid.coverage(cell, valid)
-        here = np.sort(middles.query(coverage.buffer(1e-6), "intersects"))
+    for done, (cell, scan) in enumerate(scanner(cells), 1):
+        here = np.sort(middles.query(scan.coverage.buffer(1e-6), "intersects"))
         found = [Found(footprints[index], footprint=int(rows[index])) for index in here[left[here]]]
         left[here] = False
-        yield Block(found, coverage, done / len(cells), tops[left].min(initial=np.inf))
+        # A footprint that an earlier row of blocks has left is off the imagery, and will never come.
+        later = left & (depths >= grid.corner(cell)[1])
+        yield Block(found, scan.coverage, done / len(cells), np.array([grid.below(tops[later].min(initial=np.inf))]))

@@ -8,7 +8,7 @@ import shapely
 from affine import Affine
 
 from ..arrays import Array
-from ..frames import move_points, rings
+from ..frames import move_points
 
 STRAIGHT = np.cos(np.radians(172))
 
@@ -23,12 +23,12 @@ class Graph:
     @classmethod
     def of_polygons(cls, polygons: Any) -> "Graph":
         """The sides of polygons that meet corner to corner, each side once."""
-        sides = [np.stack([ring[:-1], ring[1:]], 1) for ring in rings(polygons)]
-        corners, index = np.unique(
-            np.concatenate([np.empty((0, 2, 2)), *sides]).reshape(-1, 2), axis=0, return_inverse=True
-        )
-        edges = np.unique(np.sort(index.reshape(-1, 2)), axis=0)
-        return cls(corners, edges[edges[:, 0] != edges[:, 1]])
+        points, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(polygons)), return_index=True)
+        # Pairs sort far faster as complex numbers than as rows.
+        corners, index = np.unique(points.view(complex)[:, 0], return_inverse=True)
+        sides = np.sort(np.column_stack([index[:-1], index[1:]])[(ring[:-1] == ring[1:]) & (index[:-1] != index[1:])])
+        edges = np.unique(sides @ (1, 1j)).view(float).astype(int)
+        return cls(corners.view(float).reshape(-1, 2), edges.reshape(-1, 2))
 
     def moved(self, transform: Affine) -> "Graph":
         return replace(self, corners=move_points(transform, self.corners))

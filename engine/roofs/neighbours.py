@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
+from ..arrays import Array
 from ..frames import polygons_in
 from .blocks import Found
 from .closing import Sketch
@@ -33,15 +34,23 @@ class Neighbourhood:
 
     def __init__(self, extent: shapely.Geometry, placed: Sequence[Polygon] = ()) -> None:
         self._extent = extent
-        self._outlines = list(placed)
-        self._bounds = shapely.bounds(np.array(placed, object)).reshape(-1, 4)
+        self._outlines, self._bounds = np.empty(0, object), np.empty((0, 4))
+        self._add(placed)
 
-    def _room(self, near: shapely.Geometry) -> shapely.Geometry:
-        box = shapely.box(*near.buffer(1, quad_segs=1).bounds)
-        low, high = np.reshape(box.bounds, (2, 2))
-        close = np.flatnonzero(((self._bounds[:, :2] < high) & (self._bounds[:, 2:] > low)).all(1))
-        taken = shapely.buffer([self._outlines[index] for index in close], CLEARANCE_M, join_style="mitre")
-        return box.intersection(self._extent).difference(shapely.union_all(taken))
+    def _add(self, outlines: Sequence[Polygon]) -> None:
+        added = np.array(outlines, object)
+        self._outlines = np.concatenate([self._outlines, added])
+        self._bounds = np.concatenate([self._bounds, shapely.bounds(added)])
+
+    def _close(self, bounds: Array) -> Array:
+        return self._outlines[((self._bounds[:, :2] < bounds[2:]) & (self._bounds[:, 2:] > bounds[:2])).all(1)]
+
+    def _room(self, near: Sequence[Polygon]) -> shapely.Geometry:
+        bounds = shapely.total_bounds(near) + (-1, -1, 1, 1)
+        room = shapely.box(*bounds).intersection(self._extent)
+        if not len(close := self._close(bounds)):
+            return room
+        return room.difference(shapely.union_all(shapely.buffer(close, CLEARANCE_M, join_style="mitre")))
 
     def _options(self, found: Found, sketch: Sketch | None) -> Iterator[tuple[Sketch, float]]:
         """What a building may become, best first, each with the share of the free hint that it must cover."""
@@ -51,7 +60,7 @@ class Neighbourhood:
 
     def place(self, found: Found, sketch: Sketch | None) -> list[Roof]:
         """The roofs of one building: as read, or else its hint's outline. None if other roofs already cover it."""
-        room = self._room(shapely.GeometryCollection([found.hint, *(sketch.faces if sketch else [])]).envelope)
+        room = self._room([found.hint, *(sketch.faces if sketch else [])])
         free = found.hint.intersection(room)
         if free.area < LEAST_LEFT * found.hint.area and found.footprint is None:
             return []
@@ -64,19 +73,34 @@ class Neighbourhood:
             outlines = [roof.outline for roof in roofs]
             large_enough = roofs and outlines[0].area >= min(SMALLEST_M2, found.hint.area / 2)
             if large_enough and shapely.area(shapely.intersection(outlines, free)).sum() >= cover * free.area:
-                self._outlines += outlines
-                self._bounds = np.concatenate([self._bounds, shapely.bounds(outlines)])
+                self._add(outlines)
                 return roofs
         return []
 
+    def admit(self, roofs: Sequence[Roof]) -> list[list[Roof]]:
+        """What is left of each of some roofs that are clear of one another, though not of those placed before."""
+        outlines = np.array([roof.outline for roof in roofs], object)
+        clear = np.ones(len(roofs), bool)
+        clear[shapely.STRtree(self._outlines).query(outlines, "dwithin", CLEARANCE_M - GRID_M)[0]] = False
+        self._add(list(outlines[clear]))
+        return [
+            [roof] if is_clear else self.place(Found(roof.outline, footprint=roof.footprint), roof.sketch())
+            for roof, is_clear in zip(roofs, clear, strict=True)
+        ]
+
     def rest_of(self, found: Found) -> list[Found]:
         """The parts of a hint that no roof covers and that could hold a building."""
-        free = found.hint.intersection(self._room(found.hint))
+        if (
+            found.hint.area - shapely.area(found.hint.intersection(self._close(shapely.bounds(found.hint)))).sum()
+            < REST_M2
+        ):
+            return []
+        free = found.hint.intersection(self._room([found.hint]))
         wide = free.buffer(-REST_WIDTH_M / 2, quad_segs=2).buffer(REST_WIDTH_M / 2, join_style="mitre", mitre_limit=1.5)
         return [replace(found, hint=part) for part in polygons_in(wide) if part.area >= REST_M2]
 
-    def forget_above(self, frontier: float) -> None:
-        """Keeps memory bounded: drops the outlines that no building below `frontier` can reach."""
-        near = self._bounds[:, 3] > frontier - REACH_M
-        self._outlines = [outline for outline, kept in zip(self._outlines, near, strict=True) if kept]
-        self._bounds = self._bounds[near]
+    def forget_far_from(self, ahead: Array) -> None:
+        """Keeps memory bounded: drops the outlines that no building which touches one of these shapes can reach."""
+        reach = shapely.box(*(shapely.bounds(ahead) + np.multiply(REACH_M, (-1, -1, 1, 1))).T)
+        near = np.unique(shapely.STRtree(self._outlines).query(reach)[1])
+        self._outlines, self._bounds = self._outlines[near], self._bounds[near]

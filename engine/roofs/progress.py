@@ -20,6 +20,10 @@ class Progress:
     estimated_seconds: float
     device_remark: str
     """Why a GPU that is there is not used."""
+    workers: int = 0
+    """Those of a cluster."""
+    resumed: bool = False
+    """Whether the job goes on from an earlier run that was stopped."""
     share_done: float = 0.0
     read_km2: float = 0.0
     """The part of the area that has imagery, so far."""
@@ -31,13 +35,19 @@ class Progress:
     footprints_skipped: int = 0
     """Footprints near the area that are no polygons, or whose middle is outside it or has no imagery."""
 
+    def named_bands(self) -> str:
+        return f"band{'s' * (len(self.bands) > 1)} {','.join(map(str, self.bands))}"
+
     def plan(self) -> str:
-        bands = f"bands {','.join(map(str, self.bands))}" if len(self.bands) > 1 else f"band {self.bands[0]}"
-        return (
-            f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {bands}: "
-            f"roughly {_span(self.estimated_seconds)} on the {'CPU' if self.device == 'cpu' else 'GPU'}. "
-            f"{self.device_remark}"
-        ).strip()
+        device = "the CPU" if self.device == "cpu" else "the GPU"
+        where = f"{self.workers} worker{'s' * (self.workers > 1)}" if self.workers else device
+        sentences = [
+            f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {self.named_bands()}:",
+            f"roughly {_span(self.estimated_seconds)} on {where}.",
+            self.device_remark,
+            "Going on from where it stopped." * self.resumed,
+        ]
+        return " ".join(filter(None, sentences))
 
     def outcome(self) -> str:
         unread = 1 - self.read_km2 / self.area_km2

@@ -47,6 +47,7 @@ def cut(image: Image, hint: Polygon, metres_per_pixel: float, detail: Detail, ou
 class Reader:
     def __init__(self, network: CornerFormer, device: Device) -> None:
         self.network, self.device = device.place(network), device
+        self.batch_pixels = device.batch_pixels
 
     def _inputs(self, images: Sequence[Image], hints: Sequence[Array], detail: Detail) -> Iterator[torch.Tensor]:
         return (self.device.tensor(np.array(part)) for part in (images, hints, [detail.code] * len(images)))
@@ -85,13 +86,22 @@ class Reader:
         ]
 
     def read(self, crops: Sequence[Crop], detail: Detail) -> Iterator[tuple[int, Sketch | None]]:
-        """Each crop's index and its roof, or None where that does not close, batch by batch in no set order."""
+        """Each crop's index and its roof, or None where that does not close, batch by batch in no set order.
+
+        When the GPU's memory runs out, batches are halved, and stay so.
+        """
         buckets: dict[tuple[int, ...], list[int]] = {}
         for index, crop in enumerate(crops):
             buckets.setdefault(crop.image.shape, []).append(index)
         for (height, width, _), indices in buckets.items():
-            count = max(self.device.batch_pixels // (width * height), 1)
-            for start in range(0, len(indices), count):
-                batch = indices[start : start + count]
-                for index, reading in zip(batch, self.readings([crops[i] for i in batch], detail), strict=True):
+            while batch := indices[: max(self.batch_pixels // (width * height), 1)]:
+                try:
+                    readings = self.readings([crops[index] for index in batch], detail)
+                except torch.OutOfMemoryError:
+                    if len(batch) == 1:
+                        raise
+                    self.batch_pixels = min(self.batch_pixels, len(batch) // 2 * width * height)
+                    continue
+                del indices[: len(batch)]
+                for index, reading in zip(batch, readings, strict=True):
                     yield index, close(reading, crops[index].out_from_crop)

@@ -29,12 +29,18 @@ class Roof:
     source: str
     footprint: int | None
 
+    def sketch(self) -> Sketch:
+        """For fitting the roof in anew."""
+        read = slice(None if self.source == "graph" else 0)
+        return Sketch(self.faces, self.confidence, self.graph.lines()[read], self.edge_confidence[read])
+
 
 def _tiles(faces: Array, room: shapely.Geometry) -> Array:
     """The faces cut to the room that they have, without slivers, and meeting corner to corner."""
     pieces = list(faces[whole := shapely.covers(room, faces)])
-    cut = polygons_in(shapely.intersection(faces[~whole], room))
-    pieces += list(cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))])
+    if not whole.all():
+        cut = polygons_in(shapely.intersection(faces[~whole], room))
+        pieces += list(cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))])
     cells = polygons_in(shapely.polygonize([shapely.union_all(shapely.boundary(pieces), grid_size=GRID_M)]))
     inside = shapely.STRtree(pieces).query(shapely.point_on_surface(cells), "within")[0]
     return np.asarray(cells[np.unique(inside)])

@@ -1,7 +1,8 @@
 """The scene pipeline: reads, closes and places the buildings of each block."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import shapely
@@ -11,7 +12,6 @@ from shapely import Polygon
 from ..arrays import Image
 from ..frames import move_shapes
 from .blocks import Block, Found
-from .closing import Sketch
 from .crops import LARGEST, margin
 from .detail import Detail
 from .finder import Ground
@@ -22,16 +22,23 @@ from .roof import Roof
 FINEST_METRES = 0.07
 """No crop has finer pixels than this, so finer imagery is read from its overviews."""
 
+Tell = Callable[[float], None]
+"""Takes the share of a block that is read. It may raise, to stop the work."""
+
 
 @dataclass(frozen=True)
-class Step:
-    """A piece of progress. The last step of a block carries its results."""
-
-    share_done: float
-    roofs: list[Roof] = field(default_factory=list)
-    coverage: shapely.Geometry = field(default_factory=Polygon)
-    covered_by_others: int = 0
+class Placed:
+    roofs: list[Roof]
+    covered_by_others: int
     """Buildings that got no roof, since their neighbours' roofs cover them."""
+
+
+@dataclass(frozen=True)
+class Step(Placed):
+    """A block that is done."""
+
+    coverage: shapely.Geometry
+    share_done: float
 
 
 def patch(ground: Ground, bounds: Sequence[float], room: float) -> tuple[Image, Affine]:
@@ -51,37 +58,54 @@ def crop_of(ground: Ground, hint: Polygon, detail: Detail) -> Crop:
     return cut(image, move_shapes(~ground_from_patch, hint), ground_from_patch.a, detail, ground_from_patch)
 
 
-def _sketches(
-    ground: Ground, found: list[Found], reader: Reader, detail: Detail, shares: tuple[float, float]
-) -> Generator[Step, None, list[tuple[Found, Sketch | None]]]:
-    """Reads buildings, reporting progress between two shares. Returns them with the surest roof first."""
+def _place(
+    ground: Ground, found: list[Found], reader: Reader, detail: Detail, neighbourhood: Neighbourhood, tell: Tell
+) -> list[list[Roof]]:
+    """Reads buildings and places them, the surest first."""
     crops, read = [], []
     for each in found:
+        tell(0)
         crops.append(crop_of(ground, each.hint, detail))
-        yield Step(shares[0])
     for index, sketch in reader.read(crops, detail):
         read.append((found[index], sketch))
-        yield Step(float(np.interp(len(read), (0, len(found) + 1), shares)))
-    return sorted(read, key=lambda pair: -pair[1].confidence if pair[1] else 0)
+        tell(len(read) / len(found))
+    return [neighbourhood.place(*pair) for pair in sorted(read, key=lambda pair: -pair[1].confidence if pair[1] else 0)]
+
+
+def read_block(
+    ground: Ground, found: list[Found], reader: Reader, detail: Detail, tell: Tell = lambda share: None
+) -> Placed:
+    """The roofs of one block's buildings, with no regard to other blocks.
+
+    Where two roofs claim the same ground, the surer one keeps it. Where the finder took several buildings for
+    one and the reader drew one of them, the rest is read in a second round.
+    """
+    neighbourhood = Neighbourhood(ground.extent)
+    first = _place(ground, found, reader, detail, neighbourhood, lambda share: tell(0.9 * share))
+    rests = [rest for each in found if each.footprint is None for rest in neighbourhood.rest_of(each)]
+    second = _place(ground, rests, reader, detail, neighbourhood, lambda share: tell(0.9 + 0.1 * share))
+    return Placed([roof for parts in first + second for roof in parts], first.count([]))
+
+
+def within(area: shapely.Geometry, blocks: Iterable[Block]) -> Iterator[Block]:
+    """Keeps the buildings whose middle is in `area`, so that runs on adjoining areas share none."""
+    for block in blocks:
+        yield replace(block, found=[each for each in block.found if area.intersects(each.hint.point_on_surface())])
+
+
+def fit_together(extent: shapely.Geometry, blocks: Iterable[tuple[Block, Placed]]) -> Iterator[Step]:
+    """Settles the ground that roofs of two blocks claim: the earlier block keeps it."""
+    neighbourhood = Neighbourhood(extent)
+    for block, placed in blocks:
+        left = neighbourhood.admit(placed.roofs)
+        neighbourhood.forget_far_from(block.ahead)
+        roofs = sorted(chain(*left), key=lambda roof: (roof.footprint or 0, roof.outline.bounds[1]))
+        yield Step(roofs, placed.covered_by_others + left.count([]), block.coverage, block.share_done)
 
 
 def read_scene(
     ground: Ground, blocks: Iterable[Block], reader: Reader, detail: Detail, area: shapely.Geometry
 ) -> Iterator[Step]:
-    """The roofs of the buildings whose middle is in `area`, so that runs on adjoining areas share none.
-
-    Where two roofs claim the same ground, the surer one keeps it. Where the finder took several buildings for
-    one and the reader drew one of them, the rest is read in a second round.
-    """
-    neighbourhood, share = Neighbourhood(ground.extent), 0.0
-    for block in blocks:
-        found = [each for each in block.found if area.intersects(each.hint.point_on_surface())]
-        before, share = share, max(share, block.share_done)
-        first = yield from _sketches(ground, found, reader, detail, (before, share))
-        placed = [neighbourhood.place(*pair) for pair in first]
-        rests = [rest for each in found if each.footprint is None for rest in neighbourhood.rest_of(each)]
-        second = yield from _sketches(ground, rests, reader, detail, (share, share))
-        roofs = [roof for parts in placed + [neighbourhood.place(*pair) for pair in second] for roof in parts]
-        neighbourhood.forget_above(block.frontier)
-        roofs.sort(key=lambda roof: (roof.footprint or 0, roof.outline.bounds[1]))
-        yield Step(share, roofs, block.coverage, sum(not parts for parts in placed))
+    """The roofs of the buildings whose middle is in `area`, one block after the other."""
+    read = ((block, read_block(ground, block.found, reader, detail)) for block in within(area, blocks))
+    return fit_together(ground.extent, read)

@@ -1,5 +1,6 @@
 """The finder and the reader of a model, loaded on a device once and kept."""
 
+import hashlib
 import time
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -8,13 +9,17 @@ import numpy as np
 
 from ..cards import CARD, read_card
 from ..devices import Device, choose_device
-from ..models import load_network
+from ..models import folder_with, load_network
 from .finder import Finder
 from .reader import Reader
 
 SUBURB_BUILDINGS_PER_KM2 = 1000
 FINDER_PIXELS_PER_ROOF, FINDER_PIXELS_PER_PIXEL = 45_000, 1.6
 """What a roof costs from crop to features, and a block's pixel with its halo and reading, in the finder's own time."""
+
+
+def _files(folder: Path) -> list[Path]:
+    return [folder / CARD, *sorted(folder.glob("*.safetensors"))]
 
 
 class Tools:
@@ -28,6 +33,12 @@ class Tools:
     @cached_property
     def reader(self) -> Reader:
         return Reader(load_network("reader", self.model), self.device)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of the cards and weights."""
+        folders = [folder_with(role, self.model) for role in ("finder", "reader")]
+        return b"".join(hashlib.sha256(path.read_bytes()).digest() for folder in folders for path in _files(folder))
 
     @cached_property
     def _seconds_per_pixel(self) -> float:
@@ -45,12 +56,12 @@ class Tools:
 
 
 @lru_cache(maxsize=2)
-def _kept(model: Path | None, written: int, device: str) -> Tools:
+def _kept(model: Path | None, written: tuple[int, ...], device: str) -> Tools:
     return Tools(model, choose_device(device))
 
 
 def load_tools(model: str | Path | None = None, device: str = "auto") -> Tools:
     if model is None:
-        return _kept(None, 0, device)
+        return _kept(None, (), device)
     read_card(folder := Path(model))
-    return _kept(folder.resolve(), (folder / CARD).stat().st_mtime_ns, device)
+    return _kept(folder.resolve(), tuple(path.stat().st_mtime_ns for path in _files(folder)), device)

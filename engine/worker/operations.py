@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,8 @@ from rasterio.errors import RasterioError
 from ..imagery.mosaic import open_mosaic
 from ..layers.roof_tables import RoofTables
 from ..layers.schema import Table
-from ..outputs import drafting
+from ..outputs import drafting, writing
+from ..roofs.crew import threads
 from ..roofs.detail import Detail
 from ..roofs.job import RoofJob, create_layers, vectorize_roofs
 from ..roofs.picking import pick_roof
@@ -43,17 +46,13 @@ def _packed(tables: dict[str, Table]) -> dict[str, Any]:
     }
 
 
-def _reporter(emit: Emit) -> Callable[[Progress], None]:
+def _reporter(emit: Emit, words: Callable[[Progress], str]) -> Callable[[Progress], None]:
     last = 0.0
 
     def report(progress: Progress) -> None:
         nonlocal last
         if time.monotonic() - last > PROGRESS_SECONDS:
-            emit(
-                "progress",
-                share=progress.share_done,
-                text=f"{progress.buildings:,} buildings" if last else progress.plan(),
-            )
+            emit("progress", share=progress.share_done, text=words(progress))
             last = time.monotonic()
 
     return report
@@ -75,7 +74,9 @@ def can_open(emit: Emit, raster: str) -> bool:
 
 
 def write_roofs(emit: Emit, raster: str, area: str | None, **options: Any) -> str:
-    return vectorize_roofs(raster, area=shapely.from_wkb(area), report=_reporter(emit), **options).outcome()
+    """For Processing, which logs each new text: so the text stays the plan."""
+    report = _reporter(emit, Progress.plan)
+    return vectorize_roofs(raster, area=shapely.from_wkb(area), report=report, **options).outcome()
 
 
 def stream_roofs(
@@ -89,19 +90,30 @@ def stream_roofs(
     device: str,
     footprints: str | None = None,
 ) -> str:
-    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write."""
-    with open_mosaic([raster], bands) as mosaic:
-        job = RoofJob(mosaic, load_tools(model, device), shapely.from_wkb(area), footprints, Detail(detail))
-        report = _reporter(emit)
+    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write.
+
+    Each run has an output of its own, so a folder has one journal: that of the last run that was stopped there.
+    """
+    kept = Path(output).with_name(".mansard-stopped")
+    report = _reporter(emit, lambda progress: f"{progress.plan()}\n{progress.buildings:,} buildings so far.")
+    with (
+        writing(Path(output)),
+        TemporaryDirectory(prefix="mansard-") as scratch,
+        open_mosaic([raster], bands, scratch=Path(scratch)) as mosaic,
+    ):
+        job = RoofJob(mosaic, load_tools(model, device), shapely.from_wkb(area), footprints, Detail(detail), kept)
         report(job.progress)
         with drafting(Path(output), overwrite=False) as draft:
             create_layers(draft, job.tables)
         emit("features", layers={})
-        for tables in job.run(BUILDINGS_PER_MESSAGE):
-            if tables:
-                emit("features", layers=_packed(tables))
-            report(job.progress)
-    return job.progress.outcome()
+        with threads(job.site) as crew:
+            for step in job.run(crew, report):
+                for start in range(0, len(step.roofs), BUILDINGS_PER_MESSAGE):
+                    emit("features", layers=_packed(job.tables(step.roofs[start:][:BUILDINGS_PER_MESSAGE], None)))
+                if step.coverage:
+                    emit("features", layers=_packed(job.tables([], step.coverage)))
+    rmtree(kept, ignore_errors=True)
+    return f"{job.progress.outcome()} Read from {job.progress.named_bands()}."
 
 
 def pick(

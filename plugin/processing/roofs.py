@@ -155,7 +155,7 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
 
         def report(share: float, text: str) -> None:
             feedback.setProgress(100 * share)
-            if not text.endswith("buildings") and text not in said:
+            if text not in said:
                 said.add(text)
                 feedback.pushInfo(text)
 

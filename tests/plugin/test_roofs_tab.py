@@ -75,7 +75,10 @@ def test_a_crs_that_the_user_set_on_the_layer_counts(app, scene):
     assert app.workspace.store.crs.authid() == "EPSG:32632"
 
 
-def test_cancelling_keeps_what_is_done(app, town):
+def test_cancelling_keeps_what_is_done(app, town, monkeypatch):
+    # With more threads the town's four blocks could all end at once.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    app.plugin.engine.stop()
     app.add(town.raster)
     app.press(app.run.start)
     app.qtbot.waitUntil(

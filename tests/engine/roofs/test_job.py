@@ -120,7 +120,7 @@ def test_a_cancelled_job_leaves_the_old_output(scene, output):
     output.write_text("old")
     with pytest.raises(KeyboardInterrupt):
         vectorize_roofs(scene.raster, output, overwrite=True, report=cancel)
-    assert output.read_text() == "old" and list(output.parent.iterdir()) == [output]
+    assert output.read_text() == "old" and list(output.parent.glob("[!.]*")) == [output]
 
 
 def test_an_output_is_not_replaced_unasked_or_while_open_or_if_it_is_an_input(scene, output):

@@ -1,0 +1,59 @@
+"""The open files of a mosaic, shared by its threads so that they share what GDAL has decoded."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from threading import RLock
+from typing import Any
+from uuid import uuid4
+
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from ..errors import InputError
+
+CACHE_BYTES, OPEN_FILES = 256 * 2**20, 64
+
+
+def _open(path: str) -> Any:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        return rasterio.open(path)
+
+
+class Files:
+    """`scratch` is a folder for copies of rasters, if any may be made."""
+
+    def __init__(self, scratch: Path | None) -> None:
+        self.scratch, self._turn = scratch, RLock()
+        # A dataset closes when the cache lets go of it. A city's tiles are more files than a process may have open.
+        self._opened = lru_cache(OPEN_FILES)(_open)
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[Any]:
+        """The dataset, for this thread alone: GDAL allows no more."""
+        with self._turn:
+            try:
+                yield self._opened(path)
+            except RasterioError as error:
+                raise InputError(f"The raster {path} cannot be read: {error.__cause__ or error}") from error
+
+    def versions(self, path: str) -> Iterator[object]:
+        """Values that change when a file of the raster does. One that is not on a disk always counts as changed."""
+        with self.reading(path) as dataset:
+            names = dataset.files
+        if not names:
+            yield uuid4()
+        # QGIS writes statistics to the .aux.xml of any raster that it shows.
+        for name in (name for name in names if not name.endswith(".aux.xml")):
+            if name != names[0] and name.lower().endswith(".vrt"):
+                yield from self.versions(name)
+            elif os.path.exists(name):
+                yield os.path.abspath(name), (status := os.stat(name)).st_size, status.st_mtime_ns, status.st_ctime_ns
+            else:
+                yield uuid4()
+
+    def close(self) -> None:
+        self._opened.cache_clear()

@@ -1,0 +1,98 @@
+"""Does a site's work several blocks at a time, and hands the results over in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
+
+import rasterio
+import torch
+
+from ..errors import InputError
+from .journal import Journal
+from .scene import Tell
+from .site import Site
+
+MOST_LANES = 4
+"""Each takes memory, and with more they would mostly wait for Python's lock. Further cores go to the networks."""
+TICK_SECONDS = 0.1
+
+Item = TypeVar("Item")
+Work = Callable[[Site, Any, Tell], Any]
+
+
+@dataclass(frozen=True)
+class Crew:
+    submit: Callable[[Work, Any, Tell], Future[Any]]
+    size: int
+
+
+def perform(work: Work, site: Site, task: Any, tell: Tell) -> Any:
+    # Outside an Env, GDAL prints this thread's warnings.
+    with rasterio.Env():
+        try:
+            return work(site, task, tell)
+        except torch.OutOfMemoryError:
+            raise InputError("The GPU's memory is full. Close what else uses it, or choose the device cpu.") from None
+
+
+@contextmanager
+def threads(site: Site) -> Iterator[Crew]:
+    """Shares torch's threads out among lanes. While one is in the network, the others read and do geometry."""
+    cores, stopped = torch.get_num_threads(), Event()
+    # Apple's backend is not safe in several threads.
+    lanes = 1 if site.tools.device.name == "mps" else min(cores, len(site.grid.cells()), MOST_LANES) or 1
+    pool = ThreadPoolExecutor(lanes, "mansard", torch.set_num_threads, (cores // lanes,))
+
+    def submit(work: Work, task: Any, tell: Tell) -> Future[Any]:
+        def tell_or_stop(share: float) -> None:
+            if stopped.is_set():
+                raise InterruptedError
+            tell(share)
+
+        return pool.submit(perform, work, site, task, tell_or_stop)
+
+    try:
+        yield Crew(submit, lanes)
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+
+
+class Foreman:
+    """Gives a crew the work that the journal does not have. While he waits, `tick` gets the blocks under way."""
+
+    def __init__(self, crew: Crew, journal: Journal, tick: Callable[[float], None]) -> None:
+        self._crew, self._journal, self._tick = crew, journal, tick
+        self._under_way: dict[Path, float] = {}
+
+    def _begin(self, work: Work, task: Any) -> tuple[Future[Any], Path | None]:
+        """The result to come, and the entry that is still to be written for it."""
+        if (result := self._journal.recall(entry := self._journal.entry(task))) is None:
+            return self._crew.submit(work, task, lambda share: self._under_way.update({entry: share})), entry
+        future: Future[Any] = Future()
+        future.set_result(result)
+        return future, None
+
+    def _finish(self, future: Future[Any], entry: Path | None) -> Any:
+        while not wait([future], TICK_SECONDS).done:
+            self._tick(sum(self._under_way.copy().values()))
+        if entry:
+            self._under_way.pop(entry, None)
+            self._journal.keep(entry, future.result())
+        return future.result()
+
+    def map(self, work: Work, tasks: Iterable[tuple[Item, Any]], ahead: int) -> Iterator[tuple[Item, Any]]:
+        """Takes items with their tasks, and gives them with their results, with at most `ahead` in hand."""
+        begun: deque[tuple[Item, Future[Any], Path | None]] = deque()
+        for item, task in tasks:
+            begun.append((item, *self._begin(work, task)))
+            while begun and (len(begun) >= ahead or begun[0][1].done()):
+                yield begun[0][0], self._finish(*begun.popleft()[1:])
+        while begun:
+            yield begun[0][0], self._finish(*begun.popleft()[1:])
