@@ -1,6 +1,7 @@
 """Trains QuadWindow briefly with one part left out, and scores it: python benchmarks/ablation.py PART [STEPS [SEED]]
 
-PART is `nothing`, `perspective` or `rendering`. Needs the data in MANSARD_DATA.
+PART is `nothing`, `perspective` or `rendering`. Without rendering nothing tells corners apart, so the
+windows are then the boxes round the points, as in RepPoints. Needs the data in MANSARD_DATA.
 """
 
 import os
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 import torch
 from mansard.engine.devices import choose_device
 from mansard.engine.facades.quadwindow.network import QuadWindow
+from mansard.engine.facades.quadwindow.points import FirstPoints, Refinement
 from mansard.engine.facades.quadwindow.presets import PRESETS
 from mansard.engine.models import save_model
 from mansard.training.batches import Batch
@@ -29,8 +31,22 @@ class WithoutRendering(WindowLesson):
         return {name: loss for name, loss in super().losses(network, batch).items() if name != "render"}
 
 
-def main(part: str, steps: int = 1000, seed: int = 0) -> None:
+def boxed(points: torch.Tensor) -> torch.Tensor:
+    (left, top), (right, bottom) = points[..., :4, :].amin(-2).unbind(-1), points[..., :4, :].amax(-2).unbind(-1)
+    corners = torch.stack([left, top, left, bottom, right, bottom, right, top], -1).unflatten(-1, (4, 2))
+    return torch.cat([corners, points[..., 4:, :]], -2)
+
+
+def predict_boxes() -> None:
+    first, refine = FirstPoints.at, Refinement.forward
+    FirstPoints.at = lambda *arguments: boxed(first(*arguments))
+    Refinement.forward = lambda *arguments: (boxed((refined := refine(*arguments))[0]), refined[1])
+
+
+def main(part: str, steps: int = 800, seed: int = 0) -> None:
     torch.manual_seed(seed)
+    if part == "rendering":
+        predict_boxes()
     network = QuadWindow(replace(PRESETS["compact"], perspective=part != "perspective"), pretrained=True)
     sets = [facades_of(read_index(index, WINDOWS)) for index in sorted(FACADES.glob("*/train.jsonl"))]
     lesson = (WithoutRendering if part == "rendering" else WindowLesson)(sets)

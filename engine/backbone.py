@@ -14,9 +14,11 @@ from . import convnext
 IMAGENET_MEAN, IMAGENET_STD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 
 
-def conv_block(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+def conv_block(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
     )
 
 
@@ -55,7 +57,7 @@ class Backbone(nn.Module):
         else:
             # A ConvNeXt starts at level 2, so level 1 is a branch of its own.
             levels = [
-                conv_block(3, 24, 2) if finest < 2 else nn.Identity(),
+                conv_block(3, 24, 2, 5) if finest < 2 else nn.Identity(),
                 *convnext.stages(name, 3 + full, pretrained),
             ]
             widths = [24 if finest < 2 else 3, *convnext.WIDTHS[name.partition(".")[0]]]

@@ -33,8 +33,15 @@ class Block(nn.Module):
         self.spread, self.norm = nn.Conv2d(width, width, 7, padding=3, groups=width), nn.LayerNorm(width, eps=1e-6)
         self.widen, self.narrow = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
+    def _spread(self, features: Tensor) -> Tensor:
+        if not features.is_cuda:
+            return self.spread(features)
+        # In channels-last this goes to cuDNN, which takes over a second to plan for each new size of crop.
+        weight = self.spread.weight.clone(memory_format=torch.contiguous_format)
+        return F.conv2d(features.contiguous(), weight, self.spread.bias, padding=3, groups=len(weight))
+
     def forward(self, features: Tensor) -> Tensor:
-        change = self.narrow(F.gelu(self.widen(self.norm(self.spread(features).permute(0, 2, 3, 1)))))
+        change = self.narrow(F.gelu(self.widen(self.norm(self._spread(features).permute(0, 2, 3, 1)))))
         gain: Tensor = self.gain
         if self.training and self.skip_chance:
             gain = gain * F.dropout(gain.new_ones(len(features), 1, 1, 1), self.skip_chance)

@@ -38,7 +38,7 @@ class Device:
         """How many times larger than on a CPU a batch for training is: one more for each 2 GB of a card's memory."""
         if self.name != "cuda":
             return 1
-        return int(min(1 + torch.cuda.get_device_properties().total_memory // 2e9, 12))
+        return int(min(1 + torch.cuda.get_device_properties().total_memory // 2e9, 16))
 
     @property
     def loaders(self) -> int:

@@ -34,3 +34,18 @@ def coarsen(image: Image, factor: float, rng: Generator) -> Image:
         _, packed = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 90))])
         small = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return cv2.resize(small, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def shade(image: Image, rng: Generator) -> Image:
+    """Casts the bluish shadow of a tree or of a taller building, whose edge is no ridge."""
+    height, width = image.shape[:2]
+    if rng.random() < 0.5:
+        shadow = np.zeros((height, width), np.float32)
+        corner = rng.uniform(-0.2, 1.2, 2) * (width, height)
+        box = cv2.boxPoints((corner.tolist(), (rng.uniform(0.3, 1, 2) * width).tolist(), rng.uniform(0, 90)))
+        cv2.fillConvexPoly(shadow, box.astype(np.int32), 1)
+    else:
+        noise = [cv2.resize(rng.standard_normal((n, n), np.float32), (width, height)) for n in (4, 20)]
+        shadow = (noise[0] + 0.3 * noise[1] > 0.6).astype(np.float32)
+    depth = (rng.uniform(0.25, 0.6) * np.array([1.05, 1, 0.88])).astype(np.float32)
+    return (image * (1 - cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.5, 1.5))[..., None] * depth)).astype(np.uint8)

@@ -63,7 +63,7 @@ class BuildingLesson:
             )
         inset = np.minimum(side / 2, np.divide(tile.image.shape[1::-1], 2))
         centre = centre.clip(inset, tile.image.shape[1::-1] - inset)
-        scale = rng.lognormal(0, 0.18) / OVERSAMPLING
+        scale = rng.lognormal(0, 0.22) / OVERSAMPLING
         window_from_tile = (
             Affine.translation(side / 2, side / 2)
             @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4)))

@@ -15,7 +15,7 @@ from ...engine.roofs.cornerformer.network import HINT_STRIDE
 from ...engine.roofs.crops import BOX_HINT, LOCATING_SIZE, fit, locating_frame, turned_box
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.graph import Graph
-from ..augment import coarsen, recolour
+from ..augment import coarsen, recolour, shade
 from .examples import Example
 
 
@@ -71,6 +71,8 @@ def reading_crop(example: Example, size: Size, coarse: bool, rng: Generator) -> 
     image = warp(
         example.image, crop_from_image, size, cv2.BORDER_REFLECT if rng.random() < 0.5 else cv2.BORDER_CONSTANT
     )
+    if rng.random() < 0.12:
+        image = shade(image, rng)
     if scale < 1.4 and (coarse or rng.random() < 0.1):
         image = coarsen(image, rng.uniform(1.4, 2.6) if coarse else rng.uniform(1, 1.6), rng)
     outline = move_shapes(crop_from_image, example.outline)

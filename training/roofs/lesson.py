@@ -56,7 +56,7 @@ class RoofLesson:
             return batch_of([locating_crop(example, rng) for example in examples], self.stride, reading=False)
         bucket = rng.choice(self.sizes, p=self.chances_to_lead)
         coarse = rng.random() < COARSE_SHARE
-        zoom = rng.uniform(0.55, 0.85) if coarse else rng.lognormal(0, 0.08)
+        zoom = rng.uniform(0.55, 0.85) if coarse else rng.lognormal(0.06, 0.13)
         width, height = np.maximum(np.round(bucket * zoom / STEP).astype(int) * STEP, SMALLEST).tolist()
         examples = self._examples(
             self.chances * (self.sizes == bucket).all(1), _batch_size((width, height)), scale, rng
