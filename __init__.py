@@ -1,6 +1,7 @@
-"""Mansard: vector roofs from imagery. This folder is both the QGIS plugin and the Python package.
+"""Mansard: vector roofs from imagery, and windows from street photos.
 
-Importing it loads neither qgis nor torch: each name below is imported when it is first used.
+This folder is both the QGIS plugin and the Python package. Importing it loads neither qgis nor torch:
+each name below is imported when it is first used.
 """
 
 from importlib import import_module
@@ -8,10 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .engine.errors import InputError as InputError
+    from .engine.facades.job import export_windows as export_windows
+    from .engine.facades.job import extract_windows as extract_windows
+    from .engine.facades.tally import Tally as Tally
     from .engine.roofs.job import vectorize_roofs as vectorize_roofs
     from .engine.roofs.progress import Progress as Progress
 
-_HOMES = {"InputError": ".engine.errors", "Progress": ".engine.roofs.progress", "vectorize_roofs": ".engine.roofs.job"}
+_HOMES = {
+    "InputError": ".engine.errors",
+    "Progress": ".engine.roofs.progress",
+    "vectorize_roofs": ".engine.roofs.job",
+    "Tally": ".engine.facades.tally",
+    "extract_windows": ".engine.facades.job",
+    "export_windows": ".engine.facades.job",
+}
 
 
 def classFactory(iface: Any) -> Any:

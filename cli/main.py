@@ -5,17 +5,17 @@ import sys
 from typer import Typer
 
 from ..engine.errors import InputError
-from . import engine, models, roofs
+from . import engine, models, roofs, windows
 from .display import console
 
 app = Typer(
-    help="Vector roofs from imagery.",
+    help="Vector roofs from imagery, and windows from street photos.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (roofs.demo, roofs.roofs, models.train, models.evaluate, engine.doctor):
+for command in (roofs.demo, roofs.roofs, windows.windows, models.train, models.evaluate, engine.doctor):
     app.command()(command)
 app.command(hidden=True)(engine.worker)
 

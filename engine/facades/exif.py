@@ -53,7 +53,7 @@ def _degrees(value: Any, side: Any, signs: Mapping[str, int]) -> float:
     parts = value if isinstance(value, tuple) else (value,)
     # Some phones write seconds of 0/0 after decimal minutes.
     degrees = sum(
-        float(part) / 60**place for place, part in enumerate(parts) if not place or getattr(part, "numerator", 1)
+        float(part) / 60**place for place, part in enumerate(parts) if not place or getattr(part, "numerator", True)
     )
     return signs[_text(side)[0]] * abs(degrees)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,10 +61,10 @@ def _in_counting_order(path: Path) -> list[str]:
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.casefold()) for part in path.parts]
 
 
-def _inside(folder: Path) -> list[Path]:
+def _inside(folder: Path, skipped: Path | None) -> list[Path]:
     """A folder that cannot be listed is returned like a photo, so that it gets a status."""
     found: list[Path] = []
-    seen = set()
+    seen = {os.path.realpath(skipped)} if skipped else set()
     for top, folders, names in os.walk(folder, onerror=lambda e: found.append(Path(e.filename)), followlinks=True):
         seen.add(os.path.realpath(top))
         visible = sorted(name for name in folders if not name.startswith(SYSTEM_NAMES))
@@ -73,13 +73,13 @@ def _inside(folder: Path) -> list[Path]:
     return sorted(found, key=_in_counting_order)
 
 
-def find_photos(sources: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """The files named and the photos at any depth in the folders named, each once."""
+def find_photos(sources: Iterable[str | os.PathLike[str]], skipped: Path | None = None) -> list[Path]:
+    """The files named and the photos at any depth in the folders named, each once. `skipped` is a subfolder."""
     found: dict[str, Path] = {}
     for source in sources:
         if not os.path.exists(source):
             raise InputError(f"There is no file or folder {source}.")
-        for path in _inside(Path(source)) if os.path.isdir(source) else [Path(source)]:
+        for path in _inside(Path(source), skipped) if os.path.isdir(source) else [Path(source)]:
             found.setdefault(os.path.realpath(path), path)
     if not found:
         raise InputError("No photo was found. Mansard reads JPEG, PNG, TIFF, WebP and HEIC files.")
@@ -120,6 +120,14 @@ def _is_panorama(photo: Photo, xmp: bytes) -> bool:
         for inset in (0, photo.image.shape[1] // 40)
     )
     return bool(width > 5000 or seam + 1 < beside / 2)
+
+
+def captures_of(paths: Iterable[Path]) -> Iterator[Capture]:
+    """The tags of those photos that have readable ones."""
+    for path in filter(os.path.isfile, paths):
+        with suppress(Exception), PIL.Image.open(path, formats=FORMATS) as file:
+            if file.width * file.height <= MOST_PIXELS:
+                yield _header(file)[2]
 
 
 def read_photo(path: str | os.PathLike[str], longest_px: int) -> Photo:

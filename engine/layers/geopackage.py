@@ -10,9 +10,14 @@ from pyproj import CRS
 
 from .schema import Schema, Table
 
+NO_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
 
-def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS) -> None:
-    """Adds features. The first call makes the file with all its layers, so that those with no features exist too."""
+
+def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS, in_pixels: str = "") -> None:
+    """Adds features. The first call makes the file with all its layers, so that those with no features exist too.
+
+    The layer named by `in_pixels` has no CRS.
+    """
     is_new = not path.exists()
     for layer, table in tables.items():
         if is_new or len(table.geometry):
@@ -27,7 +32,7 @@ def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS) -> No
                     layer=layer,
                     driver="GPKG",
                     geometry_type=schema[layer][0],
-                    crs=crs.to_wkt(),
+                    crs=NO_CRS if layer == in_pixels else crs.to_wkt(),
                     append=not is_new,
                     # The GDAL of older QGIS releases warns of later versions.
                     dataset_options={"VERSION": "1.2"},

@@ -10,18 +10,7 @@ from ..arrays import Array
 from ..frames import move_points, move_shapes, polygons_in
 from ..imagery.mosaic import Mosaic
 from ..roofs.roof import Roof
-from .schema import RESERVED, ROOF_LAYERS, Table
-
-
-def _renamed(columns: dict[str, Array]) -> dict[str, Array]:
-    """Prefixes the names that clash with ours or each other. A GeoPackage's names ignore case."""
-    taken, renamed = set(RESERVED), {}
-    for name, values in columns.items():
-        while name.lower() in taken:
-            name = f"footprint_{name}"
-        taken.add(name.lower())
-        renamed[name] = values
-    return renamed
+from .schema import RESERVED, ROOF_LAYERS, Table, renamed
 
 
 def _table(layer: str, geometry: Array, *columns: Any) -> Table:
@@ -38,7 +27,7 @@ class RoofTables:
     """Numbers buildings from 1, and gives each the attributes of its footprint."""
 
     def __init__(self, mosaic: Mosaic, attributes: dict[str, Array]) -> None:
-        self.mosaic, self._attributes, self._count = mosaic, _renamed(attributes), 0
+        self.mosaic, self._attributes, self._count = mosaic, renamed(attributes, RESERVED), 0
 
     def __call__(self, roofs: Sequence[Roof], coverage: shapely.Geometry | None) -> dict[str, Table]:
         to_map, ids = self.mosaic.map_from_ground, self._count + 1 + np.arange(len(roofs))

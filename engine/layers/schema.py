@@ -1,6 +1,7 @@
-"""The layers of a roofs GeoPackage, and the table in which their features travel."""
+"""The layers of the GeoPackages, and the table in which their features travel."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,34 @@ ROOF_LAYERS: Schema = {
 RESERVED = {"fid", "geom", "review", *ROOF_LAYERS["buildings"][1]}
 """Names that a footprint's field cannot keep. The plugin stores its verdicts in `review`."""
 
+WINDOW_LAYERS: Schema = {
+    "photos": (
+        "Point",
+        {"photo_id": "int64"}
+        | dict.fromkeys(("path", "status", "problem", "taken"), "object")
+        | dict.fromkeys(("heading", "magnetic_heading", "field_of_view"), "float64")
+        | dict.fromkeys(("width", "height", "windows", "storeys", "intact", "damaged", "missing", "reviewed"), "int32"),
+    ),
+    "windows": (
+        "Polygon",
+        {"photo_id": "int64", "confidence": "float64"}
+        | dict.fromkeys(("wall", "storey", "column"), "int32")
+        | dict.fromkeys(("condition", "source"), "object"),
+    ),
+    "facades": ("LineString", {"photo_id": "int64", "distance_m": "float64", "length_m": "float64", "aspect": "int32"}),
+}
+
+
+def renamed(columns: dict[str, Array], reserved: set[str]) -> dict[str, Array]:
+    """Prefixes the names of a footprint's fields that clash with ours or each other. A GeoPackage ignores case."""
+    taken, free = set(reserved), {}
+    for name, values in columns.items():
+        while name.lower() in taken:
+            name = f"footprint_{name}"
+        taken.add(name.lower())
+        free[name] = values
+    return free
+
 
 @dataclass
 class Table:
@@ -35,3 +64,13 @@ class Table:
         geometry, *values = zip(*rows, strict=True) if rows else [()] * (len(fields) + 1)
         columns = {name: np.array(column, kind) for (name, kind), column in zip(fields.items(), values, strict=True)}
         return cls(np.array(geometry, object), columns)
+
+    @classmethod
+    def of_dicts(cls, fields: dict[str, str], rows: list[dict[str, Any]]) -> "Table":
+        """Each row has a `geometry`. A field that it lacks, or that is None, is NULL."""
+        table = cls(np.array([row["geometry"] for row in rows], object))
+        for name, kind in fields.items():
+            values = np.array([row.get(name) for row in rows], object)
+            is_null = np.array([value is None for value in values], bool)
+            table.columns[name] = np.ma.array(np.where(is_null, 0, values).astype(kind), mask=is_null)
+        return table

@@ -14,7 +14,6 @@ from rasterio.errors import RasterioError
 
 from ..imagery.mosaic import open_mosaic
 from ..layers.roof_tables import RoofTables
-from ..layers.schema import Table
 from ..outputs import drafting, writing
 from ..roofs.crew import threads
 from ..roofs.detail import Detail
@@ -22,28 +21,11 @@ from ..roofs.job import RoofJob, create_layers, vectorize_roofs
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
 from ..roofs.tools import load_tools
+from . import facades
+from .messages import PROGRESS_SECONDS, Emit, packed
 
-Emit = Callable[..., None]
-PROGRESS_SECONDS = 0.1
 BUILDINGS_PER_MESSAGE = 40
 """Few enough for QGIS to write between two repaints."""
-
-
-def _values(column: Any) -> list[Any]:
-    if column.dtype.kind == "M":
-        return [None if text == "NaT" else text for text in np.datetime_as_string(column).tolist()]
-    return [None if value != value or isinstance(value, bytes) else value for value in column.tolist()]
-
-
-def _packed(tables: dict[str, Table]) -> dict[str, Any]:
-    return {
-        layer: {
-            "geometry": shapely.to_wkb(table.geometry, hex=True).tolist(),
-            "columns": {name: _values(column) for name, column in table.columns.items()},
-        }
-        for layer, table in tables.items()
-        if len(table.geometry)
-    }
 
 
 def _reporter(emit: Emit, words: Callable[[Progress], str]) -> Callable[[Progress], None]:
@@ -109,9 +91,9 @@ def stream_roofs(
         with threads(job.site) as crew:
             for step in job.run(crew, report):
                 for start in range(0, len(step.roofs), BUILDINGS_PER_MESSAGE):
-                    emit("features", layers=_packed(job.tables(step.roofs[start:][:BUILDINGS_PER_MESSAGE], None)))
+                    emit("features", layers=packed(job.tables(step.roofs[start:][:BUILDINGS_PER_MESSAGE], None)))
                 if step.coverage:
-                    emit("features", layers=_packed(job.tables([], step.coverage)))
+                    emit("features", layers=packed(job.tables([], step.coverage)))
     rmtree(kept, ignore_errors=True)
     return f"{job.progress.outcome()} Read from {job.progress.named_bands()}."
 
@@ -135,7 +117,7 @@ def pick(
         if output:
             with drafting(Path(output), overwrite=False) as draft:
                 create_layers(draft, tables)
-        return _packed(tables([roof], None))
+        return packed(tables([roof], None))
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -144,4 +126,5 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "write_roofs": write_roofs,
     "stream_roofs": stream_roofs,
     "pick": pick,
+    **facades.OPERATIONS,
 }

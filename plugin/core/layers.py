@@ -1,8 +1,9 @@
-"""A roofs GeoPackage as a styled group in the project."""
+"""A GeoPackage as a styled group in the project."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from qgis.core import QgsFeature, QgsMapLayer, QgsProject, QgsVectorLayer
@@ -36,19 +37,21 @@ def mark(layer: QgsVectorLayer, role: str) -> None:
     layer.setCustomProperty(ROLE, role)
 
 
-def load_group(path: Path) -> None:
-    layers = [open_layer(path, role) for role in TOP_TO_BOTTOM]
+def load_group(
+    path: Path, roles: Sequence[str] = TOP_TO_BOTTOM, mark: Callable[[QgsVectorLayer, str], None] = mark
+) -> None:
+    layers = [open_layer(path, role) for role in roles]
     group = QgsProject.instance().layerTreeRoot().insertGroup(0, path.stem)
     for layer in layers:
         mark(layer, layer.name())
         QgsProject.instance().addMapLayer(layer, False)
-        group.addLayer(layer).setExpanded(layer.name() == "buildings")
+        group.addLayer(layer).setExpanded(layer.name() in ("buildings", "photos"))
 
 
-def shown_layers(path: Path | None = None) -> list[QgsVectorLayer]:
-    """Our layers in the project: all, or those of one file."""
+def shown_layers(path: Path | None = None, key: str = ROLE) -> list[QgsVectorLayer]:
+    """The project's layers that are marked with a key: all, or those of one file."""
     ours = [
-        layer for layer in QgsProject.instance().mapLayers().values() if layer.customProperty(ROLE) and layer.isValid()
+        layer for layer in QgsProject.instance().mapLayers().values() if layer.customProperty(key) and layer.isValid()
     ]
     return [layer for layer in ours if path is None or file_of(layer) == path]
 

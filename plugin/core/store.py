@@ -5,59 +5,26 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsRectangle, QgsVectorLayer
 
 from ..common import PluginError
-from .geometry import from_hex
-from .layers import PARTS, TOP_TO_BOTTOM, open_layer, set_threshold, shown_layers, threshold_of
+from .layers import PARTS, TOP_TO_BOTTOM, set_threshold, shown_layers, threshold_of
+from .writing import Writer
 
 Building = dict[str, list[QgsFeature]]
 """One building's features in each of `PARTS`. Empty where there is no building."""
 NOT_REJECTED = "coalesce(attribute($currentfeature, 'review'), '') <> 'rejected'"
 
 
-class Store:
-    """Works on layers of its own, which the confidence filter does not touch."""
-
+class Store(Writer):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.layers = {role: open_layer(path, role) for role in TOP_TO_BOTTOM}
+        super().__init__(path, TOP_TO_BOTTOM)
         self.crs = self.layers["buildings"].crs()
         self.done: list[tuple[Building, Building]] = []
         self.undone: list[tuple[Building, Building]] = []
 
-    def feature(self, role: str, geometry: QgsGeometry, **values: Any) -> QgsFeature:
-        feature = QgsFeature(self.layers[role].fields())
-        feature.setGeometry(geometry)
-        for name, value in values.items():
-            feature[name] = value
-        return feature
-
-    def unpack(self, layers: dict[str, Any]) -> Building:
-        """Features as the engine sends them."""
-        return {
-            role: [
-                self.feature(role, from_hex(geometry), **dict(zip(table["columns"], values)))
-                for geometry, *values in zip(table["geometry"], *table["columns"].values())
-            ]
-            for role, table in layers.items()
-        }
-
-    def add(self, features: Building) -> None:
-        for role, some in features.items():
-            provider = self.layers[role].dataProvider()
-            if some and not provider.addFeatures(some)[0]:
-                raise PluginError(
-                    f"{self.path.name} cannot be written. Is it read-only, or the disk full?",
-                    "\n".join(provider.errors()),
-                )
-
-    def refresh(self) -> None:
-        for layer in shown_layers(self.path):
-            if not layer.isEditable():
-                layer.reload()
-            layer.updateExtents()
-            layer.triggerRepaint()
+    def shown(self) -> list[QgsVectorLayer]:
+        return shown_layers(self.path)
 
     def outlines(self, box: QgsRectangle) -> list[QgsFeature]:
         """The buildings in a box that are not rejected."""

@@ -22,9 +22,9 @@ def _outline(colour: str, **more: str) -> QgsSymbol:
     )
 
 
-def _rules(*rules: tuple[str, str, QgsSymbol]) -> QgsRuleBasedRenderer:
+def rules(*entries: tuple[str, str, QgsSymbol]) -> QgsRuleBasedRenderer:
     root = QgsRuleBasedRenderer.Rule(None)
-    for label, condition, symbol in rules:
+    for label, condition, symbol in entries:
         root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, label))
     return QgsRuleBasedRenderer(root)
 
@@ -33,14 +33,14 @@ def apply_style(layer: QgsVectorLayer, role: str) -> None:
     if role == "buildings":
         # `review` is added with the first verdict, and a missing field in a filter would hide everything.
         verdict = "coalesce(attribute($currentfeature, 'review'), '')"
-        renderer = _rules(
+        renderer = rules(
             ("To review", f"{verdict} = '' AND source <> 'fallback'", _outline(YELLOW)),
             ("Rough outline", f"{verdict} = '' AND source = 'fallback'", _outline(ORANGE, outline_style="dash")),
             ("Accepted or edited", f"{verdict} IN ('accepted', 'edited')", _outline(GREEN)),
             ("Rejected", f"{verdict} = 'rejected'", _outline(RED, style="diagonal_x", outline_width="0.25")),
         )
     elif role == "edges":
-        renderer = _rules(
+        renderer = rules(
             ("Inner edges", "kind = 'inner'", QgsLineSymbol.createSimple({"color": CYAN, "width": "0.35"}))
         )
     elif role == "faces":

@@ -25,11 +25,11 @@ from .tasks import Task
 NEIGHBOURS_M = 200
 
 
-def new_output() -> Path:
-    """A free name beside the project, or in Mansard's own folder. Never a temporary file: verdicts are work."""
-    folder = Path(QgsProject.instance().homePath() or home() / "results")
-    names = (f"roofs {datetime.now():%Y-%m-%d %H%M}{f' ({n})' * (n > 1)}.gpkg" for n in count(1))
-    return next(folder / name for name in names if not (folder / name).exists())
+def new_output(name: str = "roofs", folder: Path | None = None) -> Path:
+    """A free name, by default beside the project or in Mansard's own folder. Never temporary: verdicts are work."""
+    folder = folder or Path(QgsProject.instance().homePath() or home() / "results")
+    names = (f"{name} {datetime.now():%Y-%m-%d %H%M}{f' ({n})' * (n > 1)}.gpkg" for n in count(1))
+    return next(folder / each for each in names if not (folder / each).exists())
 
 
 class Workspace(QObject):

@@ -22,6 +22,7 @@ from ..common import PluginError
 from ..core.client import Engine
 from ..core.layers import is_in_project
 from ..core.request import Footprints
+from ..facades.layers import ON_MAP, mark
 from ..facades.request import WindowRequest
 from .roofs import Styler, _plain_errors
 
@@ -36,6 +37,11 @@ folder, and the two can be moved together.</p>
 up there first, or name its Python in the variable MANSARD_PYTHON.</p>
 """
 LAYERS = "photos", "facades", "windows"
+
+
+class FacadeStyler(Styler):
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        mark(layer, self._role)
 
 
 class WindowsAlgorithm(QgsProcessingAlgorithm):
@@ -102,10 +108,10 @@ class WindowsAlgorithm(QgsProcessingAlgorithm):
             )
         layers = {role: f"{request.output}|layername={role}" for role in LAYERS}
         if context.project() and self.parameterAsBoolean(parameters, "LOAD", context):
-            for height, role in enumerate(("facades", "photos")):
+            for height, role in enumerate(reversed(ON_MAP)):
                 details = QgsProcessingContext.LayerDetails(role, context.project(), role.upper())
                 details.forceName, details.groupName, details.layerSortKey = True, request.output.stem, height
-                details.setPostProcessor(Styler(role))
+                details.setPostProcessor(FacadeStyler(role))
                 context.addLayerToLoadOnCompletion(layers[role], details)
         files = {"OUTPUT": str(request.output), **({"REPORT": request.page} if request.page else {})}
         return {**files, **{role.upper(): source for role, source in layers.items()}}

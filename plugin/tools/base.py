@@ -12,11 +12,11 @@ from qgis.PyQt.QtGui import QColor, QKeySequence
 from ..core.geometry import POLYGONS
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
-DRAG_PX = 4
+DRAG_PX, RING_PX = 4, 20
 
 
 class Highlight:
-    """A shape drawn over the map. It is on the canvas only while it shows."""
+    """A shape drawn over the map, or a ring round a point. It is on the canvas only while it shows."""
 
     def __init__(self, canvas: QgsMapCanvas, width: int = 2, fill: int = 30) -> None:
         self._canvas, self._width, self._fill = canvas, width, fill
@@ -28,6 +28,7 @@ class Highlight:
             self._band.setStrokeColor(QColor(255, 0, 200))
             self._band.setFillColor(QColor(255, 0, 200, self._fill))
             self._band.setWidth(self._width)
+            self._band.setIconSize(RING_PX)
         self._band.setToGeometry(geometry, crs)
 
     def hide(self) -> None:

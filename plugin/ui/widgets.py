@@ -6,8 +6,19 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsApplication
+from qgis.gui import QgsMapCanvas, QgsMapTool
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QProgressBar,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ..common import remember, setting
 from ..core.tasks import Task
@@ -25,6 +36,19 @@ def button(text: str, on_click: Callable[[], Any], icon: str = "", tip: str = ""
     widget = QPushButton(QgsApplication.getThemeIcon(f"/{icon}.svg"), text) if icon else QPushButton(text)
     widget.setToolTip(tip)
     widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def tool_button(canvas: QgsMapCanvas, tool: QgsMapTool, text: str, icon: str, tip: str) -> QToolButton:
+    """Is down while its map tool is in use."""
+    widget = QToolButton()
+    action = QAction(QgsApplication.getThemeIcon(f"/{icon}.svg"), text, widget)
+    action.setCheckable(True)
+    action.setToolTip(tip)
+    action.triggered.connect(lambda on: (canvas.setMapTool if on else canvas.unsetMapTool)(tool))
+    tool.setAction(action)
+    widget.setDefaultAction(action)
+    widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return widget
 
 

@@ -1,0 +1,53 @@
+"""Where a windows job stands, in figures and in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass
+class Tally:
+    """Where a job stands. It is first reported before any work, and is the job's result at the end."""
+
+    photos: int
+    done: int = 0
+    windows: int = 0
+    unusable: int = 0
+    """Photos whose `status` is not `ok`. The counts below are of the others."""
+    unplaced: int = 0
+    unaimed: int = 0
+    """Photos with a position but no heading from true north."""
+    magnetic: int = 0
+    """Those of the unaimed that have a magnetic heading."""
+    tied: int | None = None
+    """Photos tied to a wall, or None without footprints."""
+    share_done: float = 0.0
+    stage: str = "Reading"
+    device_remark: str = ""
+    """Why a GPU that is there is not used."""
+
+    def count(self, photo: dict[str, Any]) -> None:
+        """Takes in a row of the layer `photos`."""
+        if photo["status"] != "ok":
+            self.unusable += 1
+            return
+        is_unaimed = bool(photo["geometry"]) and photo["heading"] is None
+        self.windows += photo["windows"]
+        self.unplaced += not photo["geometry"]
+        self.unaimed += is_unaimed
+        self.magnetic += is_unaimed and photo["magnetic_heading"] is not None
+
+    def step(self) -> str:
+        return f"{self.stage} photo {min(self.done + 1, self.photos):,} of {self.photos:,}"
+
+    def outcome(self) -> str:
+        read = self.photos - self.unusable
+        remarks = {
+            "{:,} more could not be used: see status.": self.unusable,
+            "{:,} without a position.": self.unplaced,
+            "{:,} without a heading.": self.unaimed - self.magnetic,
+            "{:,} with only a magnetic heading.": self.magnetic,
+        }
+        words = [f"{self.windows:,} window{'s' * (self.windows != 1)} in {read:,} photo{'s' * (read != 1)}."]
+        words += [remark.format(figure) for remark, figure in remarks.items() if figure]
+        words += [] if self.tied is None else [f"{self.tied:,} tied to a wall."]
+        return " ".join([*words, self.device_remark]).strip()

@@ -1,0 +1,214 @@
+"""A photo with its windows, to zoom, pan, select in and draw on."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF, QTransform
+from qgis.PyQt.QtWidgets import QWidget
+
+from ..tools.base import DRAG_PX, LEFT, RIGHT
+from .layers import COLOURS
+from .quads import Quad
+
+GRAB_PX, LABEL_FROM_PX, MOST_ZOOM = 9, 26, 16
+MORE = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+class Shape(NamedTuple):
+    corners: Quad
+    condition: str
+    label: str
+
+
+def colour_of(condition: str, alpha: int = 255) -> QColor:
+    return QColor(*map(int, COLOURS.get(condition, COLOURS["unassessed"]).split(",")), alpha)
+
+
+def _where(event: Any) -> QPointF:
+    return QPointF(event.position() if hasattr(event, "position") else event.localPos())
+
+
+class PhotoView(QWidget):
+    reshaped = pyqtSignal(object, object)
+    """A window's id and its corners."""
+    drawn = pyqtSignal(object)
+    selected = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shapes: dict[int, Shape] = {}
+        self.selection: set[int] = set()
+        self.sketch: list[tuple[float, float]] | None = None
+        """The corners so far, while windows are being added."""
+        self.view_from_photo = QTransform()
+        self._frame, self._message, self._is_fitted = QRectF(), "", True
+        self._pictures: list[QPixmap] = []
+        self._pressed: QPointF | None = None
+        self._cursor, self._drag = QPointF(), ""
+        self._grabbed: tuple[int, int] | None = None
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(320, 240)
+
+    def show_message(self, message: str) -> None:
+        self._pictures, self._message, self._pressed, self.selection = [], message, None, set()
+        self.set_drawing(self.sketch is not None)
+
+    def show_picture(self, picture: QPixmap, width: int, height: int) -> None:
+        """The picture may be smaller than the photo, whose size this is."""
+        self._pictures, self._frame = [picture], QRectF(0, 0, width, height)
+        while (last := self._pictures[-1]).width() > 1200:
+            self._pictures.append(last.scaledToWidth(last.width() // 2, Qt.TransformationMode.SmoothTransformation))
+        self.fit()
+
+    def has_picture(self) -> bool:
+        return bool(self._pictures)
+
+    def set_drawing(self, is_drawing: bool) -> None:
+        self.sketch = [] if is_drawing else None
+        self.update()
+
+    def select(self, ids: set[int]) -> None:
+        self.selection = ids & set(self.shapes)
+        self.selected.emit()
+        self.update()
+
+    def _fitting_scale(self) -> float:
+        return float(min(self.width() / self._frame.width(), self.height() / self._frame.height()))
+
+    def _look(self, scale: float, point: QPointF, at: QPointF) -> None:
+        """Shows a point of the photo at a place in the view."""
+        shift, self._is_fitted = at - point * scale, False
+        self.view_from_photo = QTransform(scale, 0, 0, scale, shift.x(), shift.y())
+        self.update()
+
+    def fit(self) -> None:
+        if self._pictures:
+            self._look(self._fitting_scale(), self._frame.center(), QRectF(self.rect()).center())
+        self._is_fitted = True
+
+    def resizeEvent(self, event: Any) -> None:
+        if self._is_fitted:
+            self.fit()
+
+    def _in_photo(self, at: QPointF) -> QPointF:
+        return self.view_from_photo.inverted()[0].map(at)
+
+    def _corner_at(self, at: QPointF) -> tuple[float, float]:
+        point = self._in_photo(at)
+        return min(max(point.x(), 0), self._frame.width()), min(max(point.y(), 0), self._frame.height())
+
+    def _outline(self, corners: Quad) -> QPolygonF:
+        return self.view_from_photo.map(QPolygonF([QPointF(*corner) for corner in corners]))
+
+    def _handle(self, at: QPointF) -> tuple[int, int] | None:
+        """The window and corner within reach; the selected windows' first, since neighbours may share a place."""
+        near = [
+            (key not in self.selection, distance, key, corner)
+            for key, shape in self.shapes.items()
+            for corner, point in enumerate(shape.corners)
+            if (distance := QLineF(self.view_from_photo.map(QPointF(*point)), at).length()) < GRAB_PX
+        ]
+        return min(near)[2:] if near and self.sketch is None else None
+
+    def _corners(self, key: int) -> Quad:
+        """As they are, or as they are being dragged."""
+        corners = list(self.shapes[key].corners)
+        if self._drag == "corner" and self._grabbed and self._grabbed[0] == key:
+            corners[self._grabbed[1]] = self._corner_at(self._cursor)
+        return corners
+
+    def wheelEvent(self, event: Any) -> None:
+        if self._pictures:
+            scale, least = self.view_from_photo.m11() * 1.002 ** event.angleDelta().y(), self._fitting_scale()
+            self._look(min(scale, max(MOST_ZOOM, least)), self._in_photo(_where(event)), _where(event))
+            if scale <= least:
+                self.fit()
+
+    def mousePressEvent(self, event: Any) -> None:
+        if event.button() == RIGHT:
+            self.set_drawing(self.sketch is not None)
+        elif self._pictures:
+            self._pressed = self._cursor = _where(event)
+            self._grabbed = self._handle(self._pressed) if event.button() == LEFT else None
+
+    def mouseMoveEvent(self, event: Any) -> None:
+        last, self._cursor = self._cursor, _where(event)
+        if self._pressed is None:
+            is_exact = self.sketch is not None or self._handle(self._cursor)
+            self.setCursor(Qt.CursorShape.CrossCursor if is_exact else Qt.CursorShape.ArrowCursor)
+        elif not self._drag and QLineF(self._pressed, self._cursor).length() >= DRAG_PX:
+            self._drag = "box" if event.modifiers() & MORE else "corner" if self._grabbed else "pan"
+        if self._drag == "pan":
+            self._look(self.view_from_photo.m11(), self._in_photo(last), self._cursor)
+        if self._drag or self.sketch:
+            self.update()
+
+    def mouseReleaseEvent(self, event: Any) -> None:
+        pressed, drag, self._pressed, self._cursor = self._pressed, self._drag, None, _where(event)
+        moved = self._grabbed[0] if drag == "corner" and self._grabbed and self._grabbed[0] in self.shapes else None
+        corners, self._drag = [] if moved is None else self._corners(moved), ""
+        if moved is not None:
+            self.select({moved})
+            self.reshaped.emit(moved, corners)
+        elif drag == "box":
+            box = QRectF(pressed, self._cursor).normalized()
+            bounds = {key: self._outline(shape.corners).boundingRect() for key, shape in self.shapes.items()}
+            self.select(self.selection | {key for key in bounds if box.contains(bounds[key].center())})
+        elif pressed is not None and not drag and event.button() == LEFT:
+            self._click(bool(event.modifiers() & MORE))
+        self.update()
+
+    def _click(self, is_adding: bool) -> None:
+        if self.sketch is None:
+            outlines = {key: self._outline(shape.corners) for key, shape in self.shapes.items()}
+            hit = [key for key in outlines if outlines[key].containsPoint(self._cursor, Qt.FillRule.OddEvenFill)]
+            smallest = set(sorted(hit, key=lambda key: outlines[key].boundingRect().width())[:1])
+            self.select(self.selection ^ smallest if is_adding else smallest)
+            return
+        self.sketch.append(self._corner_at(self._cursor))
+        if len(self.sketch) == 4:
+            corners, self.sketch = self.sketch, []
+            self.drawn.emit(corners)
+
+    def _paint_window(self, painter: QPainter, key: int, shape: Shape) -> None:
+        outline, is_selected = self._outline(self._corners(key)), key in self.selection
+        painter.setBrush(colour_of(shape.condition, 80 if shape.condition in ("damaged", "missing") else 20))
+        for colour, width in (QColor("white"), 6), (colour_of(shape.condition), 2):
+            if is_selected or width == 2:
+                painter.setPen(QPen(colour, width))
+                painter.drawPolygon(outline)
+        painter.setPen(QColor("black"))
+        painter.setBrush(QColor("white"))
+        for corner in outline if is_selected else ():
+            painter.drawEllipse(corner, 4.5, 4.5)
+        if shape.label and outline.boundingRect().width() > LABEL_FROM_PX:
+            box = QRectF(painter.fontMetrics().boundingRect(shape.label)).adjusted(-3, 0, 3, 0)
+            box.moveCenter(outline.boundingRect().center())
+            painter.fillRect(box, QColor(0, 0, 0, 150))
+            painter.setPen(QColor("white"))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, shape.label)
+
+    def paintEvent(self, event: Any) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(32, 34, 37))
+            painter.setPen(QColor("white"))
+            if not self._pictures:
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(20, 20, -20, -20), flags, self._message)
+                return
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            target = self.view_from_photo.mapRect(self._frame)
+            enough = [each for each in self._pictures if each.width() >= target.width() * self.devicePixelRatioF()]
+            picture = enough[-1] if enough else self._pictures[0]
+            painter.drawPixmap(target, picture, QRectF(picture.rect()))
+            for key in sorted(self.shapes, key=self.selection.__contains__):
+                self._paint_window(painter, key, self.shapes[key])
+            painter.setPen(QPen(QColor(255, 0, 200), 2))
+            painter.setBrush(QColor(255, 0, 200, 30))
+            if self.sketch:
+                painter.drawPolygon(self._outline([*self.sketch, self._corner_at(self._cursor)]))
+            if self._drag == "box":
+                painter.drawRect(QRectF(self._pressed, self._cursor))

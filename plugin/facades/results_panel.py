@@ -1,0 +1,185 @@
+"""The lower half of the Façades tab: the photos, the tools that put them on the map, and the exports."""
+
+from __future__ import annotations
+
+import html
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsFeature, QgsGeometry, QgsPointXY
+from qgis.PyQt.QtCore import QSignalBlocker, Qt
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QGroupBox,
+    QHeaderView,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+)
+
+from ..core.geometry import metres_per_unit, reprojected
+from ..tools.base import Highlight
+from ..ui.widgets import TaskBar, button, note, row, tool_button
+from .desk import Desk
+from .exports import ask_where, export
+from .survey import is_placed, value
+from .tools import AimTool, OpenTool, PointTool
+from .viewer import Viewer
+
+HELP = {
+    "Open": "Click a photo on the map, or double-click it in the list.",
+    "Place": "Click where the photo that is selected in the list was taken.",
+    "Aim": "Click what is in the middle of the photo.",
+}
+MARGIN_M = 40
+
+
+def _cells(photo: QgsFeature) -> list[str]:
+    """The file, its windows, and what it still needs."""
+    if photo["status"] != "ok":
+        return [str(photo["path"]), "", str(photo["status"])]
+    assessed = sum(value(photo, condition) or 0 for condition in ("intact", "damaged", "missing"))
+    needs = {
+        "place": not is_placed(photo),
+        "aim": value(photo, "heading") is None,
+        "assess": assessed < (value(photo, "windows") or 0),
+        "check": not value(photo, "reviewed"),
+    }
+    return [str(photo["path"]), str(photo["windows"]), next((need for need in needs if needs[need]), "✓")]
+
+
+class ResultsPanel(QGroupBox):
+    def __init__(self, iface: Any, desk: Desk) -> None:
+        super().__init__("Results")
+        self._canvas, self._bar, self._desk = iface.mapCanvas(), iface.messageBar(), desk
+        self.viewer, self.ring = Viewer(desk, iface.mainWindow()), Highlight(self._canvas, 3, 0)
+        self.files, self.photos, self.help, self.progress = QComboBox(), QTreeWidget(), note(), TaskBar()
+        self._items: dict[int, QTreeWidgetItem] = {}
+        self.files.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.files.activated.connect(lambda: self._open(self.files.currentData()))
+        self.photos.setHeaderLabels(["Photo", "Windows", "To do"])
+        self.photos.setRootIsDecorated(False)
+        self.photos.setUniformRowHeights(True)
+        self.photos.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.photos.header().setStretchLastSection(False)
+        self.photos.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.photos.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.photos.currentItemChanged.connect(self._choose)
+        self.photos.itemActivated.connect(self.viewer.open)
+        self.tools = {name: kind(self._canvas, desk) for name, kind in zip(HELP, (OpenTool, PointTool, AimTool))}
+        self.tools["Open"].found.connect(self.viewer.open)
+        self.tools["Place"].clicked.connect(self._place)
+        self.tools["Aim"].clicked.connect(self._aim)
+        self.buttons = {}
+        for (name, tool), icon in zip(
+            self.tools.items(), ("mActionIdentify", "mActionCapturePoint", "mActionRotatePointSymbols")
+        ):
+            self.buttons[name] = tool_button(self._canvas, tool, name, icon, HELP[name])
+            tool.activated.connect(lambda text=HELP[name]: self.help.setText(text))
+            tool.deactivated.connect(self.help.clear)
+            tool.undo_wanted.connect(desk.undo)
+            tool.redo_wanted.connect(lambda: desk.undo(back=False))
+        self.undo = button("", desk.undo, "mActionUndo", "Undo")
+        self.redo = button("", lambda: desk.undo(back=False), "mActionRedo", "Redo")
+        self.report = button(
+            "Report…", lambda: self._ask({".html": "Web page"}), "mActionNewReport", "One page to pass on"
+        )
+        self.table = button(
+            "Export…", lambda: self._ask({".csv": "Table of photos", ".json": "COCO"}), "mActionFileSaveAs"
+        )
+        files = row(self.files, button("", self._browse, "mActionFileOpen", "Open windows from a GeoPackage"))
+        files.setStretch(0, 1)
+        layout = QVBoxLayout(self)
+        layout.addLayout(files)
+        layout.addWidget(self.photos, 1)
+        layout.addLayout(row(*self.buttons.values(), self.undo, self.redo))
+        layout.addWidget(self.help)
+        layout.addLayout(row(self.report, self.table))
+        layout.addWidget(self.progress)
+        desk.opened.connect(self._list)
+        desk.changed.connect(self._refresh)
+        self._refresh()
+
+    def _list(self) -> None:
+        survey = self._desk.survey
+        self.files.clear()
+        for path in self._desk.files():
+            self.files.addItem(path.stem, str(path))
+        self.files.setCurrentIndex(self.files.findData(str(survey.path)) if survey else -1)
+        with QSignalBlocker(self.photos):
+            self.photos.clear()
+            photos = survey.photos() if survey else []
+            self._items = {photo["photo_id"]: QTreeWidgetItem(self.photos, _cells(photo)) for photo in photos}
+        self._refresh()
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        number = next((number for number, each in self._items.items() if each is item), None)
+        if number not in (None, self._desk.number()):
+            self._desk.go(number)
+
+    def _refresh(self) -> None:
+        survey, photo = self._desk.survey, self._desk.photo
+        self.ring.hide()
+        if photo is not None and (item := self._items.get(photo["photo_id"])) is not None:
+            for column, text in enumerate(_cells(photo)):
+                item.setText(column, text)
+            self.photos.setCurrentItem(item)
+            if is_placed(photo) and self.isVisible():
+                self.ring.show(photo.geometry(), self._desk.crs)
+        for name, widget in self.buttons.items():
+            is_usable = photo is not None and (name != "Aim" or is_placed(photo))
+            widget.defaultAction().setEnabled(is_usable)
+            if not is_usable:
+                self._canvas.unsetMapTool(self.tools[name])
+        self.undo.setEnabled(bool(survey and survey.done))
+        self.redo.setEnabled(bool(survey and survey.undone))
+        for widget in self.report, self.table:
+            widget.setEnabled(bool(survey))
+
+    def showEvent(self, event: Any) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: Any) -> None:
+        self.ring.hide()
+
+    def show_photos(self) -> None:
+        """Zooms to the photos, ready for a click on one."""
+        desk = self._desk
+        if desk.survey and (places := [photo.geometry() for photo in desk.survey.photos() if is_placed(photo)]):
+            with desk.guard():
+                box = QgsGeometry.collectGeometry(places).boundingBox()
+                box.grow(MARGIN_M / max(metres_per_unit(desk.crs, box.center())))
+                box = reprojected(QgsGeometry.fromRect(box), desk.crs, self.tools["Open"].map_crs()).boundingBox()
+                self._canvas.setExtent(box.scaled(1.1))
+                self._canvas.refresh()
+                self._canvas.setMapTool(self.tools["Open"])
+
+    def _place(self, point: QgsPointXY) -> None:
+        self._desk.place(point)
+        if (photo := self._desk.photo) is not None and is_placed(photo):
+            self._canvas.setMapTool(self.tools["Aim" if value(photo, "heading") is None else "Open"])
+
+    def _aim(self, point: QgsPointXY) -> None:
+        self._desk.aim(point)
+        self._canvas.setMapTool(self.tools["Open"])
+
+    def _browse(self) -> None:
+        self._open(QFileDialog.getOpenFileName(self, "Open windows", "", "GeoPackage (*.gpkg)")[0])
+
+    def _open(self, path: str) -> None:
+        if path:
+            self._desk.open(Path(path))
+            self.show_photos()
+
+    def _ask(self, kinds: dict[str, str]) -> None:
+        desk = self._desk
+        with desk.guard():
+            if desk.survey and (target := ask_where(self, "Save", (path := desk.survey.path).with_suffix(""), kinds)):
+                link = f'<a href="{html.escape(target.as_uri())}">{html.escape(target.name)}</a>'
+                task = desk.ask(
+                    f"Writing {target.suffix[1:].upper()}",
+                    lambda task: export(desk.engine, path, target, task),
+                    lambda _: self._bar.pushSuccess("Mansard", f"Wrote {link}"),
+                )
+                self.progress.follow(task)

@@ -1,0 +1,87 @@
+"""Map tools that open, place and aim a photo."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsGeometry, QgsPointXY
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import pyqtSignal
+
+from ..core.geometry import reprojected
+from ..tools.base import DRAG_PX, LEFT, Tool
+from .desk import Desk
+from .survey import is_placed
+
+REACH_PX = 12
+
+
+class PointTool(Tool):
+    """A click gives a place, and a drag pans the map."""
+
+    clicked = pyqtSignal(QgsPointXY)
+    """In degrees."""
+    _pressed: Any = None
+    _is_panning = False
+
+    def __init__(self, canvas: QgsMapCanvas, desk: Desk) -> None:
+        super().__init__(canvas)
+        self.desk = desk
+
+    def in_degrees(self, point: QgsPointXY) -> QgsPointXY:
+        return reprojected(QgsGeometry.fromPointXY(point), self.map_crs(), self.desk.crs).asPoint()
+
+    def canvasPressEvent(self, event: Any) -> None:
+        self._pressed = event.pixelPoint() if event.button() == LEFT else None
+
+    def canvasMoveEvent(self, event: Any) -> None:
+        if self._pressed is not None and (
+            self._is_panning or (event.pixelPoint() - self._pressed).manhattanLength() > DRAG_PX
+        ):
+            self._is_panning = True
+            self.canvas().panAction(event)
+
+    def canvasReleaseEvent(self, event: Any) -> None:
+        if self._is_panning:
+            self.canvas().panActionEnd(event.pixelPoint())
+        elif self._pressed is not None:
+            with self.desk.guard():
+                self.click(event.mapPoint())
+        self._pressed, self._is_panning = None, False
+
+    def click(self, point: QgsPointXY) -> None:
+        self.clicked.emit(self.in_degrees(point))
+
+
+class AimTool(PointTool):
+    def canvasMoveEvent(self, event: Any) -> None:
+        super().canvasMoveEvent(event)
+        if (survey := self.desk.survey) and (photo := self.desk.photo) is not None and is_placed(photo):
+            start = self.toMapCoordinates(survey.layers["photos"], photo.geometry().asPoint())
+            self.sketch.show(QgsGeometry.fromPolylineXY([start, event.mapPoint()]), self.map_crs())
+
+
+class OpenTool(PointTool):
+    found = pyqtSignal()
+    _last = 0
+
+    def reset(self) -> None:
+        self._last = 0
+        super().reset()
+
+    def click(self, point: QgsPointXY) -> None:
+        """Of several photos at one place, each click takes the next."""
+        if not (survey := self.desk.survey):
+            return
+        pixels = {
+            photo["photo_id"]: point.distance(
+                self.toMapCoordinates(survey.layers["photos"], photo.geometry().asPoint())
+            )
+            / self.canvas().mapUnitsPerPixel()
+            for photo in filter(is_placed, survey.photos())
+        }
+        if (least := min(pixels.values(), default=REACH_PX)) < REACH_PX:
+            near = [number for number, distance in pixels.items() if distance < least + 2]
+            self._last = near[(near.index(self._last) + 1) % len(near) if self._last in near else 0]
+            self.desk.go(self._last)
+            self.found.emit()

@@ -1,0 +1,221 @@
+"""The window in which a photo's windows are corrected and assessed."""
+
+from __future__ import annotations
+
+import base64
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsApplication, QgsFeature
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon, QKeySequence, QPixmap
+from qgis.PyQt.QtWidgets import QAction, QCheckBox, QToolBar, QVBoxLayout, QWidget
+
+from ..common import PluginError
+from ..core.tasks import Task
+from ..ui.widgets import note, row
+from .desk import Desk
+from .exports import ask_where
+from .layers import COLOURS
+from .photo_view import PhotoView, Shape, colour_of
+from .quads import quad_of
+from .survey import value
+
+HELP = "Click a window to select it, and Shift-click or Shift-drag for more. Drag a corner to move it. Scroll to zoom."
+ADDING = "Click the four corners of each missed window. Right-click starts it again, and Escape stops adding."
+
+
+def _swatch(condition: str) -> QIcon:
+    pixmap = QPixmap(14, 14)
+    pixmap.fill(colour_of(condition))
+    return QIcon(pixmap)
+
+
+def _shape(window: QgsFeature) -> Shape:
+    label = f"{window['storey']}·{window['column']}" if value(window, "storey") else ""
+    return Shape(quad_of(window), value(window, "condition") or "unassessed", label)
+
+
+class Viewer(QWidget):
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self._desk = desk
+        self._loading: Task | None = None
+        self._shown: tuple[Path, int] | None = None
+        self.view, self.counts, self.hint = PhotoView(), note(), note(HELP)
+        self.reviewed = QCheckBox("All windows are here and right (R)")
+        self.reviewed.setToolTip("Tick when none is missed, false or misplaced. Training learns from such photos.")
+        self.reviewed.setShortcut(QKeySequence("R"))
+        self.reviewed.clicked.connect(desk.set_reviewed)
+        self.commands: dict[str, QAction] = {}
+        above, below = QToolBar(), QToolBar()
+        for name, icon, keys, act in (
+            ("Previous", "mActionArrowLeft", "PgUp", lambda: self._step(-1)),
+            ("Next", "mActionArrowRight", "PgDown", lambda: self._step(1)),
+            ("Fit", "mActionZoomFullExtent", "F", self.view.fit),
+            ("Add", "mActionCapturePolygon", "A", lambda: self._set_adding(self.commands["Add"].isChecked())),
+            ("Delete", "mActionDeleteSelected", "Del; Backspace", lambda: desk.delete(self.view.selection)),
+            ("Undo", "mActionUndo", "Ctrl+Z", desk.undo),
+            ("Redo", "mActionRedo", "Ctrl+Shift+Z; Ctrl+Y", lambda: desk.undo(back=False)),
+            ("Save rectified…", "mActionSaveMapAsImage", "Ctrl+E", self._ask_rectified),
+        ):
+            self._command(above, name, QgsApplication.getThemeIcon(f"/{icon}.svg"), keys, act)
+        self._command(
+            below, "Select the unassessed", QgsApplication.getThemeIcon("/mActionSelectAll.svg"), "S", self._rest
+        )
+        for condition in (*list(COLOURS)[1:], "unassessed"):
+            name, key = condition.capitalize(), condition[0].upper()
+            self._command(below, name, _swatch(condition), key, partial(self._assess, condition))
+            self.commands[name].setIconText(f"{name} ({key})")
+        self._command(self, "Select all", QIcon(), "Ctrl+A", lambda: self.view.select(set(self.view.shapes)))
+        self._command(self, "Stop", QIcon(), "Esc", lambda: self._set_adding(False))
+        self.commands["Add"].setCheckable(True)
+        layout, last = QVBoxLayout(self), row(self.counts, self.reviewed)
+        for bar in above, below:
+            bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for widget in above, self.view, self.hint, below:
+            layout.addWidget(widget, int(widget is self.view))
+        last.setStretch(0, 1)
+        layout.addLayout(last)
+        self.resize(900, 760)
+        self.view.reshaped.connect(desk.reshape)
+        self.view.drawn.connect(self._draw)
+        self.view.selected.connect(self._show_state)
+        desk.changed.connect(self._refresh)
+        desk.failed.connect(self._show_error)
+
+    def _command(self, bar: QWidget, name: str, icon: QIcon, keys: str, act: Callable[[], Any]) -> None:
+        action = self.commands[name] = QAction(icon, name, self)
+        action.setShortcuts(QKeySequence.listFromString(keys))
+        action.setToolTip(f"{name} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        action.triggered.connect(lambda: act())
+        bar.addAction(action)
+        self.addAction(action)
+
+    def open(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        self.view.setFocus()
+        self._refresh()
+
+    def closeEvent(self, event: Any) -> None:
+        self._shown = None
+        self.view.show_message("")
+
+    def _show_error(self, error: PluginError) -> None:
+        self.hint.setText(f"⚠ {error}")
+
+    def _set_adding(self, is_adding: bool) -> None:
+        self.commands["Add"].setChecked(is_adding)
+        self.view.set_drawing(is_adding)
+        self.view.select(set())
+
+    def _draw(self, corners: Any) -> None:
+        before = set(self.view.shapes)
+        self._desk.draw(corners)
+        if added := set(self.view.shapes) - before:
+            self.view.select(added)
+
+    def _assess(self, condition: str) -> None:
+        self._desk.assess(self.view.selection, condition)
+
+    def _rest(self) -> None:
+        self.view.select({key for key, shape in self.view.shapes.items() if shape.condition == "unassessed"})
+
+    def _step(self, step: int) -> None:
+        numbers = [photo["photo_id"] for photo in self._desk.survey.photos()] if self._desk.survey else []
+        if self._desk.number() in numbers:
+            self._desk.go(numbers[(numbers.index(self._desk.number()) + step) % len(numbers)])
+
+    def _refresh(self) -> None:
+        survey, photo = self._desk.survey, self._desk.photo
+        if not survey or photo is None or not self.isVisible():
+            self.close()
+            return
+        self.view.shapes = {window.id(): _shape(window) for window in self._desk.windows}
+        if self._shown != (survey.path, photo["photo_id"]):
+            self._shown = survey.path, photo["photo_id"]
+            self.setWindowTitle(f"Photo {photo['photo_id']}: {photo['path']}")
+            self._load(survey.file(photo), photo)
+        self.reviewed.setChecked(bool(value(photo, "reviewed")))
+        self.view.select(self.view.selection)
+
+    def _load(self, file: Path, photo: QgsFeature) -> None:
+        if self._loading and self._loading in Task.running:
+            self._loading.cancel()
+        wanted = self._shown
+
+        def done(task: Task) -> None:
+            if wanted != self._shown or task is not self._loading:
+                return
+            if task.value:
+                (picture := QPixmap()).loadFromData(base64.b64decode(task.value))
+                self.view.show_picture(picture, photo["width"], photo["height"])
+            else:
+                self.view.show_message(str(task.error or "Loading was cancelled."))
+            self._show_state()
+
+        self.view.show_message("Loading…" if photo["status"] == "ok" else f"Not used: {photo['problem']}.")
+        if photo["status"] == "ok":
+            engine, arguments = self._desk.engine, {"path": str(file)}
+            self._loading = Task(
+                "Loading a photo", lambda task: engine.request("picture", arguments, task.isCanceled), done, True
+            )
+            self._loading.start()
+
+    def _show_state(self) -> None:
+        survey, photo, shapes = self._desk.survey, self._desk.photo, self.view.shapes
+        counts = Counter(shape.condition for shape in shapes.values())
+        words = ", ".join(f"{counts[condition]:,} {condition}" for condition in COLOURS if counts[condition])
+        self.counts.setText(f"{len(shapes):,} window{'s' * (len(shapes) != 1)}{': ' * bool(words)}{words}")
+        chosen = [window for window in self._desk.windows if window.id() in self.view.selection]
+        hint = f"{len(chosen):,} selected." if chosen else HELP
+        if len(chosen) == 1 and value(window := chosen[0], "storey"):
+            hint = (
+                f"Wall {window['wall']}, storey {window['storey']}, column {window['column']}: {window['condition']}."
+            )
+        self.hint.setText(hint if self.view.sketch is None else ADDING)
+        for name in "Delete", *map(str.capitalize, COLOURS):
+            self.commands[name].setEnabled(bool(chosen))
+        self.commands["Undo"].setEnabled(bool(survey and survey.done))
+        self.commands["Redo"].setEnabled(bool(survey and survey.undone))
+        self.commands["Save rectified…"].setEnabled(bool(shapes))
+        for control in (
+            self.reviewed,
+            self.commands["Add"],
+            self.commands["Select the unassessed"],
+            self.commands["Select all"],
+        ):
+            control.setEnabled(photo is not None and self.view.has_picture())
+
+    def _ask_rectified(self) -> None:
+        survey, photo = self._desk.survey, self._desk.photo
+        with self._desk.guard():
+            if survey and photo is not None:
+                name = survey.path.with_name(f"{survey.file(photo).stem} rectified")
+                if path := ask_where(self, "Save the rectified view", name, {".jpg": "JPEG", ".png": "PNG"}):
+                    self.save_rectified(path)
+
+    def save_rectified(self, path: Path) -> None:
+        """Of the selected window's wall, or else of the wall with the most windows."""
+        desk, windows = self._desk, [window for window in self._desk.windows if len(quad_of(window)) == 4]
+        if not desk.survey or desk.photo is None or not windows:
+            return
+        chosen = [window for window in windows if window.id() in self.view.selection] or windows
+        wall = Counter(value(window, "wall") for window in chosen).most_common(1)[0][0]
+        arguments = {
+            "path": str(desk.survey.file(desk.photo)),
+            "quads": [quad_of(window) for window in windows if value(window, "wall") == wall],
+            "field_of_view": value(desk.photo, "field_of_view"),
+            "output": str(path),
+        }
+        desk.ask(
+            "Rectifying a wall",
+            lambda task: desk.engine.request("rectify", arguments, task.isCanceled),
+            lambda _: self.hint.setText(f"Saved wall {wall} as {path}"),
+        )

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from mansard.engine.facades.structure import number_windows
+from mansard.engine.rendered.facades import random_walls
+
+SIZE = 4000, 3000
+
+
+def grid(rng, count, missing=0.2, noise=0.03):
+    """Quads and their wall, storey and column. Each corner strays by `noise` of its window's width and height."""
+    slant = rng.uniform(-60, 60) if count == 1 else rng.uniform(25, 65)
+    walls = random_walls(rng, rng.integers(2, 11), rng.integers(3, 11, count).tolist(), SIZE, slant)
+    quads, truth = [], []
+    for number, wall in enumerate(walls, 1):
+        kept = rng.random(wall.boxes.shape[:2]) > missing
+        places = np.argwhere(kept)
+        quads.append(wall.quads()[kept])
+        truth.append(np.c_[np.full(len(places), number), places - places.min(0) + 1])
+    quads = np.concatenate(quads)
+    return quads + noise * np.ptp(quads, axis=1, keepdims=True) * rng.normal(size=quads.shape), np.concatenate(truth)
+
+
+def share_right(count, photos, seed=0, **options):
+    rng, right = np.random.default_rng(seed), []
+    for _ in range(photos):
+        quads, truth = grid(rng, count, **options)
+        right.extend((np.transpose(number_windows(quads, SIZE)) == truth).all(1))
+    return np.mean(right)
+
+
+@pytest.mark.parametrize("walls", [1, 2])
+def test_walls_storeys_and_columns_are_right_on_noisy_grids_with_windows_missing(walls):
+    share = share_right(walls, 100)
+    print(f"{walls} wall(s): {share:.1%} right")
+    assert share >= 0.95
+
+
+def boxes(*places):
+    return np.array([[(x, y), (x, y + 160), (x + 100, y + 160), (x + 100, y)] for x, y in places], float).reshape(
+        -1, 4, 2
+    )
+
+
+def test_none_one_and_the_same_window_twice():
+    assert not len(number_windows(boxes(), SIZE).wall)
+    for count in 1, 2, 5:
+        assert (np.array(number_windows(boxes(*[(50, 50)] * count), SIZE)) == 1).all()
+
+
+def test_a_hidden_storey_keeps_its_number_and_paired_columns_skip_none():
+    numbers = number_windows(boxes(*((x, y) for y in (1500, 1200, 600, 300) for x in (0, 150, 540, 690))), SIZE)
+    assert numbers.storey[::4].tolist() == [1, 2, 4, 5] and numbers.column[:4].tolist() == [1, 2, 3, 4]
+
+
+def test_a_stairwell_adds_no_storeys():
+    flats = [(x, y) for y in (900, 600, 300) for x in (0, 250, 750, 1000)]
+    numbers = number_windows(boxes(*flats, (500, 760), (500, 460)), SIZE)
+    assert numbers.storey.max() == 3 and numbers.wall.max() == 1 and numbers.column[-1] == 3
+
+
+def test_a_tower_block_of_600_windows():
+    (wall,) = random_walls(np.random.default_rng(1), 30, [20], SIZE, 30)
+    numbers = number_windows(wall.quads().reshape(-1, 4, 2), SIZE)
+    assert (np.c_[numbers.storey, numbers.column] == np.argwhere(np.ones((30, 20))) + 1).all()
