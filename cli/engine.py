@@ -1,5 +1,7 @@
 """`mansard doctor`, and the worker that the QGIS plugin starts."""
 
+from typing import Any
+
 from typer import Exit
 
 from .options import Device, DeviceName, Model
@@ -15,7 +17,13 @@ def doctor(model: Model = None, device: Device = DeviceName.AUTO) -> None:
             raise Exit(1)
 
 
+def _train(emit: Any, **arguments: Any) -> None:
+    from ..training.operations import train
+
+    train(emit, **arguments)
+
+
 def worker() -> None:
     from ..engine.worker.serving import serve
 
-    serve()
+    serve(train=_train)

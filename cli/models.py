@@ -2,31 +2,83 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..engine.errors import InputError
 from ..engine.roofs.detail import Detail
 from .display import console, progress_bar
-from .options import DetailLevel, Device, DeviceName, Kind, Model, Overwrite, parse_dataset
+from .options import (
+    DetailLevel,
+    Device,
+    DeviceName,
+    Kind,
+    LabelKind,
+    Model,
+    Overwrite,
+    parse_area,
+    parse_bands,
+    parse_dataset,
+)
 
 KindOfNetwork = Annotated[
     Kind, Argument(help="roofs for the reader of roof graphs, buildings for the finder, or windows.")
 ]
 LOG_STEPS = 200
+OPTIONS = {
+    "--dataset": {"--preset"},
+    "roofs --labels": {"--raster", "--area", "--polygons", "--bands"},
+    "windows --labels": {"--photos"},
+}
+
+
+def _check_sources(kind: Kind, dataset: object, labels: object, given: dict[str, object]) -> None:
+    if bool(dataset) == bool(labels):
+        raise InputError("Give either --labels or --dataset.")
+    if labels and kind is Kind.BUILDINGS:
+        raise InputError("With --labels, use mansard train roofs: it trains the finder of buildings too.")
+    source = "--dataset" if dataset else f"{kind} --labels"
+    if unfit := [option for option, value in given.items() if value and option not in OPTIONS[source]]:
+        raise InputError(f"{unfit[0]} does not go with mansard train {source}.")
+    if source == "roofs --labels" and not given["--raster"]:
+        raise InputError("Give the imagery that the labels are for, with --raster.")
 
 
 def train(
     kind: KindOfNetwork,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")],
+    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    raster: Annotated[
+        list[str] | None, Option(metavar="RASTER...", help="For roofs: the imagery, as one file or adjoining tiles.")
+    ] = None,
+    labels: Annotated[
+        list[str] | None,
+        Option(
+            metavar="VECTOR[:LAYER]|FILE|FOLDER",
+            help="For roofs: reviewed results, footprints, faces or edges. "
+            "For windows: reviewed results, COCO, or a folder of LabelMe files or masks.",
+        ),
+    ] = None,
+    area: Annotated[
+        str | None,
+        Option(
+            metavar="VECTOR[:LAYER]|W,S,E,N",
+            help="Where every building has a label. Only there does the model learn what is not a building.",
+        ),
+    ] = None,
+    polygons: Annotated[LabelKind | None, Option(help="What the polygons are, if their shapes mislead.")] = None,
+    bands: Annotated[str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1.")] = None,
+    photos: Annotated[
+        Path | None, Option(metavar="FOLDER", help="For windows: the photos, if the labels do not say where they are.")
+    ] = None,
     dataset: Annotated[
-        list[str],
+        list[str] | None,
         Option(
             metavar="INDEX.jsonl[:DETAIL]...",
-            help="Data set indexes. DETAIL says how fine one's labels go, if not --detail.",
+            help="Data set indexes, in place of --labels. DETAIL says how fine one's labels go, if not --detail.",
         ),
-    ],
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")],
-    more_datasets: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    ] = None,
     minutes: Annotated[float, Option(help="The time budget.")] = 10,
     steps: Annotated[int | None, Option(help="A budget in steps instead, which makes the run repeat exactly.")] = None,
     preset: Annotated[
@@ -38,32 +90,58 @@ def train(
     device: Device = DeviceName.AUTO,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train a model on labelled data. If it is stopped, the same command goes on from where it was."""
+    """Train a model on your labels, and say if it is better. If stopped, the same command goes on from there."""
+    given = {"--raster": raster, "--area": area, "--polygons": polygons, "--bands": bands, "--photos": photos}
+    _check_sources(kind, dataset, labels, {**given, "--preset": preset})
+    if raster and len(labels or []) > 1:
+        raise InputError("Give one layer of roof labels.")
+    from ..engine.cards import read_card
     from ..training import jobs
     from ..training.loop import State
+    from ..training.runs import SKIPPED
+    from ..training.tuning.verdict import PICTURE
 
     with progress_bar() as show:
+        exams = 0
 
         def report(state: State, share: float) -> None:
-            losses = "  ".join(f"{name} {loss:.3f}" for name, loss in state.losses.items())
+            nonlocal exams
             show(share, f"step {state.step}")
-            if state.step % LOG_STEPS == 0:
-                console.print(f"{share:4.0%}  step {state.step}  {losses}")
+            if len(state.scores) > max(exams, 1) or (not state.scores and state.step % LOG_STEPS == 0):
+                losses = "  ".join(f"{name} {loss:.3f}" for name, loss in state.losses.items())
+                score = f"loss {state.curve[-1][1]:.3f}  score {state.scores[-1][1]}" if state.scores else losses
+                console.print(f"{share:4.0%}  step {state.step}  {score}")
+                exams = len(state.scores)
 
-        state = jobs.train(
-            kind.value,
-            [parse_dataset(text, detail) for text in dataset + (more_datasets or [])],
-            output,
-            minutes=minutes,
-            steps=steps,
-            preset=preset,
-            base=model,
-            seed=seed,
-            device=device.value,
-            overwrite=overwrite,
-            report=report,
-        )
-    console.print(f"Trained for {state.step:,} steps in {state.seconds / 60:.1f} minutes.\nWrote {output}")
+        def announce(summary: str, skipped: object) -> None:
+            console.print(summary)
+
+        run: dict[str, Any] = {"minutes": minutes, "steps": steps, "base": model, "seed": seed, "report": report}
+        run |= {"device": device.value, "overwrite": overwrite}
+        listed = (dataset or raster or labels or []) + (more or [])
+        if not labels:
+            state = jobs.train(
+                kind.value, [parse_dataset(text, detail) for text in listed], output, preset=preset, **run
+            )
+        elif kind is Kind.WINDOWS:
+            state = jobs.tune_windows(list(map(Path, listed)), output, photos=photos, announce=announce, **run)
+        else:
+            state = jobs.tune_roofs(
+                listed,
+                labels[0],
+                output,
+                area=parse_area(area) if area else None,
+                label_kind=polygons or LabelKind.AUTO,
+                detail=detail,
+                bands=parse_bands(bands) if bands else None,
+                announce=announce,
+                **run,
+            )
+    console.print(f"Trained for {state.step:,} steps in {state.seconds / 60:.1f} minutes.")
+    if verdict := read_card(output).get("verdict"):
+        console.print(verdict["text"])
+    extras = [name for name in (PICTURE, SKIPPED) if (output / name).exists()]
+    console.print(f"Wrote {output}" + f", with {' and '.join(extras)} in it" * bool(extras))
 
 
 def evaluate(

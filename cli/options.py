@@ -23,6 +23,12 @@ class Kind(StrEnum):
     WINDOWS = "windows"
 
 
+class LabelKind(StrEnum):
+    AUTO = "auto"
+    FOOTPRINTS = "footprints"
+    FACES = "faces"
+
+
 Model = Annotated[
     Path | None, Option("--model", metavar="MODEL", help="A model folder, in place of the bundled models.")
 ]

@@ -14,6 +14,7 @@ from .core.client import Engine
 from .core.tasks import Task
 from .core.workspace import Workspace
 from .processing.provider import Provider
+from .training.run import Run
 from .ui.dock import Dock
 
 
@@ -44,6 +45,7 @@ class MansardPlugin:
     def unload(self) -> None:
         Task.abandon_all()
         self.engine.stop()
+        Run.stop_engines()
         QgsApplication.processingRegistry().removeProvider(self.provider)
         if self.dock:
             self.workspace.close()

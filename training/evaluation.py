@@ -14,9 +14,11 @@ from ..engine.facades.detector import Detector, load_detector
 from ..engine.frames import move_shapes, rings
 from ..engine.outputs import drafting
 from ..engine.roofs.detail import Detail
+from ..engine.roofs.finder import Finder
 from ..engine.roofs.graph import Graph
 from ..engine.roofs.pictures import Picture, all_roofs, central_roofs
-from ..engine.roofs.tools import Tools, load_tools
+from ..engine.roofs.reader import Reader
+from ..engine.roofs.tools import load_tools
 from .buildings.metrics import building_counts
 from .indexes import BUILDINGS, ROOFS, WINDOWS, Row, read_index
 from .roofs.metrics import roof_counts
@@ -28,20 +30,20 @@ Results = Iterator[tuple[dict[str, Any], Array]]
 """For each row, what was found in the index's own format, and how it compares with the labels."""
 
 
-def _roofs(rows: Sequence[Row], tools: Tools, detail: Detail) -> Results:
+def roof_results(rows: Sequence[Row], reader: Reader, detail: Detail) -> Results:
     for start in range(0, len(rows), CHUNK):
         chunk = rows[start : start + CHUNK]
         pictures = [Picture(row.image(), row.metres_per_pixel) for row in chunk]
-        for row, picture, roofs in zip(chunk, pictures, central_roofs(pictures, tools.reader, detail), strict=True):
+        for row, picture, roofs in zip(chunk, pictures, central_roofs(pictures, reader, detail), strict=True):
             graph = Graph.of_polygons([face for roof in roofs for face in roof.faces]).moved(~picture.ground_from_image)
             found = {"corners": graph.corners.tolist(), "edges": graph.edges.tolist()}
             yield found, roof_counts(row.graph(), graph, max(picture.image.shape[:2]))
 
 
-def _buildings(rows: Sequence[Row], tools: Tools, detail: Detail) -> Results:
+def building_results(rows: Sequence[Row], finder: Finder, reader: Reader, detail: Detail) -> Results:
     for row in rows:
         picture = Picture(row.image(), row.metres_per_pixel)
-        outlines = np.array([roof.outline for roof in all_roofs(picture, tools.finder, tools.reader, detail)], object)
+        outlines = np.array([roof.outline for roof in all_roofs(picture, finder, reader, detail)], object)
         true = shapely.intersection(move_shapes(picture.ground_from_image, row.buildings()), picture.extent)
         found = [
             [ring.tolist() for ring in rings(shape)] for shape in move_shapes(~picture.ground_from_image, outlines)
@@ -55,12 +57,21 @@ def _windows(rows: Sequence[Row], detector: Detector) -> Results:
         yield {"quads": quads.tolist()}, window_counts(labelled_windows(row, mask), mask, quads)
 
 
-def _percent(part: float, whole: float) -> float:
+def percent(part: float, whole: float) -> float:
     return round(100 * float(part / whole), 1) if whole else 100.0
 
 
-def _f1(hits: float, found: float, true: float) -> float:
-    return _percent(2 * hits, found + true)
+def f1(hits: float, found: float, true: float) -> float:
+    return percent(2 * hits, found + true)
+
+
+def scores(kind: str, counts: Sequence[Array]) -> dict[str, float]:
+    total = np.sum(counts, axis=0)
+    if kind == "windows":
+        return {name: f1(*row) for name, row in zip(SCORES, total, strict=True)}
+    if kind == "roofs":
+        return {f"{name}_f1": f1(*row) for name, row in zip(("corner", "edge", "region"), total, strict=True)}
+    return {"f1": f1(*total[:3]), "area_iou": percent(*total[3:])}
 
 
 def evaluate(
@@ -78,8 +89,11 @@ def evaluate(
     rows = read_index(index, {"roofs": ROOFS, "buildings": BUILDINGS, "windows": WINDOWS}[kind])
     if kind == "windows":
         results = _windows(rows, load_detector(model, device))
+    elif kind == "roofs":
+        results = roof_results(rows, load_tools(model, device).reader, detail)
     else:
-        results = (_roofs if kind == "roofs" else _buildings)(rows, load_tools(model, device), detail)
+        tools = load_tools(model, device)
+        results = building_results(rows, tools.finder, tools.reader, detail)
     with drafting(save, overwrite, [index]) if save else nullcontext() as draft:
         lines, counts = [], []
         for row, (found, count) in zip(rows, results, strict=True):
@@ -88,9 +102,4 @@ def evaluate(
             report(len(lines) / len(rows))
         if draft:
             draft.write_text("".join(lines), encoding="utf-8")
-    total = np.sum(counts, axis=0)
-    if kind == "windows":
-        return {name: _f1(*row) for name, row in zip(SCORES, total, strict=True)}
-    if kind == "roofs":
-        return {f"{name}_f1": _f1(*row) for name, row in zip(("corner", "edge", "region"), total, strict=True)}
-    return {"f1": _f1(*total[:3]), "area_iou": _percent(*total[3:])}
+    return scores(kind, counts)

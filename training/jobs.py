@@ -1,130 +1,76 @@
-"""Trains a model from data set indexes into a model folder."""
+"""The ways to train a model: on data set indexes, on rasters with their labels, or on labelled photos.
 
-import hashlib
-import json
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import date
+Each takes the fields of `Run` as further arguments, and the same call goes on from where one was stopped.
+"""
+
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 
-from ..engine.cards import CARD, FORMAT, read_card
 from ..engine.devices import choose_device
 from ..engine.errors import InputError
-from ..engine.models import folder_with, load_network, new_network, save_model
-from ..engine.outputs import check_output
+from ..engine.imagery.mosaic import open_mosaic
+from ..engine.layers.vectors import Area, Vector
 from ..engine.roofs.detail import Detail
-from .buildings.lesson import OVERSAMPLING, BuildingLesson
-from .buildings.tiles import tiles_of
-from .indexes import BUILDINGS, ROOFS, WINDOWS, read_index
-from .loop import Lesson, Schedule, State, fit
-from .roofs.examples import examples_of
-from .roofs.lesson import RoofLesson
-from .windows.examples import facades_of
-from .windows.lesson import WindowLesson
+from .labels.roofs import read_roof_labels
+from .labels.skipped import Skipped
+from .labels.windows import read_window_labels
+from .loop import State
+from .runs import Run, teach
+from .tuning.datasets import Datasets, dataset_course
+from .tuning.roofs import roof_course
+from .tuning.windows import window_course
 
-ROLES = {"roofs": "reader", "buildings": "finder", "windows": "windows"}
 RATES = {"compact": 1e-3, "paper": 3e-4, None: 4e-4}
-"""The peak learning rate for each preset, and for fine-tuning."""
-Datasets = Sequence[tuple[Path, Detail]]
-"""Indexes, each with how fine its roof labels go."""
+"""The peak learning rate for each preset, and for fine-tuning on indexes."""
+Announce = Callable[[str, Skipped], None]
+"""Is told in words which labels were read, and where those are that were skipped."""
 
 
-def _lesson(role: str, network: Any, datasets: Datasets) -> Lesson:
-    if role == "windows":
-        return WindowLesson([facades_of(read_index(path, WINDOWS)) for path, _ in datasets])
-    if role == "finder":
-        resolution = network.config.metres_per_pixel / OVERSAMPLING
-        tiles = {path: tiles_of(read_index(path, BUILDINGS, ROOFS), resolution) for path in dict(datasets)}
-        return BuildingLesson([tiles[path] for path, _ in datasets])
-    sets = [examples_of(read_index(path, ROOFS, BUILDINGS), detail) for path, detail in datasets]
-    if not any(sets):
-        raise InputError("The data sets hold no roof whose edges enclose a face.")
-    return RoofLesson(sets, network.config.stride)
+def train(kind: str, datasets: Datasets, output: Path, *, preset: str | None = None, **options: Any) -> State:
+    """Trains the network for `kind` roofs, buildings or windows. With `preset` it starts from ImageNet."""
+    run = Run(output, **options)
+    if preset not in RATES:
+        raise InputError(f"There is no preset {preset!r}. Choose {' or '.join(filter(None, RATES))}.")
+    torch.manual_seed(run.seed)
+    return teach(
+        dataset_course(kind, datasets, preset, run.base, RATES[preset], choose_device(run.device)), run, preset
+    )
 
 
-@contextmanager
-def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
-    """The folder beside the output that holds a run's checkpoint until the run is complete."""
-    folder = output.with_name(f"{output.name}.training")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock", timeout=0):
-            record = folder / "job.json"
-            if (
-                record.exists()
-                and (folder / "checkpoint.safetensors").exists()
-                and json.loads(record.read_bytes()) != job
-            ):
-                raise InputError(
-                    f"{folder} holds an unfinished run with other data or settings. Delete it to start anew."
-                )
-            record.write_text(json.dumps(job))
-            yield folder
-    except Timeout:
-        raise InputError(f"Another run is training {output}.") from None
-    except OSError as error:
-        raise InputError(f"{output} cannot be written: {error.strerror or error}.") from error
-    shutil.rmtree(folder)
-
-
-def train(
-    kind: str,
-    datasets: Datasets,
+def tune_roofs(
+    rasters: Sequence[str | Path],
+    labels: Vector,
     output: Path,
     *,
-    minutes: float = 10,
-    steps: int | None = None,
-    preset: str | None = None,
-    base: Path | None = None,
-    seed: int = 0,
-    device: str = "auto",
-    overwrite: bool = False,
-    report: Callable[[State, float], None] = lambda state, share: None,
+    area: Area | None = None,
+    label_kind: str = "auto",
+    detail: Detail | str = Detail.MAIN,
+    bands: Sequence[int] | None = None,
+    announce: Announce = lambda summary, skipped: None,
+    **options: Any,
 ) -> State:
-    """Trains the network for `kind` roofs, buildings or windows. The same call goes on from where one was stopped.
+    """Trains the finder and the reader. `area` is where every building has a label."""
+    run = Run(output, **options)
+    with open_mosaic(rasters, bands) as mosaic:
+        read = read_roof_labels(labels, mosaic, area, label_kind)
+        announce(read.summary(), skipped := read.skipped.on_map(mosaic))
+        course = roof_course(mosaic, read, Detail(detail), run.base, choose_device(run.device))
+        return teach(course, run, skipped=skipped)
 
-    With `preset` the network starts from ImageNet; otherwise from `base`, or from the bundled model. The
-    result keeps the other network of `base`, if that has one.
-    """
-    role, output = ROLES[kind], output.resolve()
-    if minutes <= 0 or (steps is not None and steps < 1):
-        raise InputError("The budget of minutes or steps must be above 0.")
-    check_output(output, overwrite, [base] if base else [])
-    if output.exists() and not (output / CARD).is_file():
-        raise InputError(f"{output} exists and is not a model, so it is not replaced. Choose another output.")
-    torch.manual_seed(seed)
-    networks = {other: load_network(other, base) for other in read_card(base)["networks"]} if base else {}
-    networks[role] = new_network(role, preset) if preset else load_network(role, base)
-    start = {} if preset else read_card(folder_with(role, base))
-    lesson = _lesson(role, networks[role], datasets)
-    data = [
-        {
-            "index": "/".join(path.resolve().parts[-2:]),
-            "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-            "detail": detail,
-        }
-        for path, detail in dict.fromkeys(datasets)
-    ]
-    job = {"network": role, "preset": preset, "base": start.get("name"), "seed": seed, "format": FORMAT}
-    schedule = Schedule(minutes, steps, seed, RATES[preset], keep_norms=not preset)
-    with _workplace(output, job | {"data": data}) as folder:
-        state = fit(networks[role], lesson, schedule, choose_device(device), folder / "checkpoint.safetensors", report)
-        card = {
-            "name": output.name,
-            "date": date.today().isoformat(),
-            "terms": start.get("terms", "Those of its data, and of the ImageNet weights that it started from."),
-            "data": start.get("data", []) + data,
-            "training": job | {"steps": state.step, "minutes": round(state.seconds / 60, 1)},
-            "scores": {},
-        }
-        save_model(folder / "model", networks, card)
-        check_output(output, overwrite)
-        if output.exists():
-            output.rename(folder / "replaced")
-        (folder / "model").rename(output)
-    return state
+
+def tune_windows(
+    labels: Sequence[Path],
+    output: Path,
+    *,
+    photos: Path | None = None,
+    announce: Announce = lambda summary, skipped: None,
+    **options: Any,
+) -> State:
+    """`photos` is their folder, for masks and for photos that are not where the labels say."""
+    run = Run(output, **options)
+    read = read_window_labels(labels, photos)
+    announce(read.summary(), Skipped())
+    return teach(window_course(read, run.base, choose_device(run.device)), run)

@@ -40,6 +40,8 @@ class Schedule:
     rate: float
     keep_norms: bool
     """Keep the batch norms' statistics from the start, as fine-tuning on a few labels must."""
+    shares: dict[str, float] = field(default_factory=dict)
+    """The share of the rate for each network of a `ModuleDict`."""
 
 
 @dataclass
@@ -48,6 +50,10 @@ class State:
     seconds: float = 0.0
     losses: dict[str, float] = field(default_factory=dict)
     """Running means."""
+    curve: list[list[float]] = field(default_factory=list)
+    """Seconds, and the sum of the losses then."""
+    scores: list[list[float]] = field(default_factory=list)
+    """Seconds, and the score then on labels that are kept aside."""
 
     def share(self, schedule: Schedule) -> float:
         return self.step / schedule.steps if schedule.steps else self.seconds / (60 * schedule.minutes)
@@ -83,13 +89,15 @@ def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) ->
         return State(**json.loads(file.metadata()["state"]))
 
 
-def _optimiser(network: nn.Module) -> torch.optim.Optimizer:
-    groups: dict[tuple[bool, bool], list[Tensor]] = {}
+def _optimiser(network: nn.Module, shares: dict[str, float]) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, bool], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        groups.setdefault((name.startswith("backbone."), parameter.ndim > 1), []).append(parameter)
+        path = name.split(".")
+        share = shares.get(path[0], 1.0) * (BACKBONE_RATE if "backbone" in path[:2] else 1.0)
+        groups.setdefault((share, parameter.ndim > 1), []).append(parameter)
     settings = [
-        {"params": parameters, "share": BACKBONE_RATE if backbone else 1.0, "weight_decay": 0.05 * matrix}
-        for (backbone, matrix), parameters in groups.items()
+        {"params": parameters, "share": share, "weight_decay": 0.05 * matrix}
+        for (share, matrix), parameters in groups.items()
     ]
     return torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)
 
@@ -101,18 +109,19 @@ def fit(
     device: Device,
     checkpoint: Path,
     report: Callable[[State, float], None],
+    should_stop: Callable[[], bool] = lambda: False,
 ) -> State:
     """Trains until the budget is spent, going on from `checkpoint` if it exists."""
     if device.name == "cuda":
         network.requires_grad_(True)
-    optimiser = _optimiser(device.place(network))
+    optimiser = _optimiser(device.place(network), schedule.shares)
     scaler = torch.amp.GradScaler(device.name, enabled=device.precision == torch.float16)
     state = _resume(checkpoint, network, optimiser) if checkpoint.exists() else State()
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     saved_at = state.seconds
     drawn = batches(lesson.draw, schedule.seed, state.step, device.batch_scale, device)
     network.train()
-    while (share := state.share(schedule)) < 1:
+    while (share := state.share(schedule)) < 1 and not should_stop():
         began = time.monotonic()
         rate = schedule.rate * min((share + 1e-4) / WARM_UP, 1, (1 - share) / (1 - DECAY_FROM))
         for group in optimiser.param_groups:
@@ -139,7 +148,7 @@ def fit(
             mean = state.losses.get(name, loss)
             state.losses[name] = mean + (loss - mean) * max(0.01, 1 / state.step)
         state.seconds += time.monotonic() - began
-        if state.seconds - saved_at > CHECKPOINT_SECONDS:
+        if state.seconds - saved_at > min(CHECKPOINT_SECONDS, 2 + state.seconds / 4):
             _save(checkpoint, network, optimiser, state)
             saved_at = state.seconds
         report(state, min(state.share(schedule), 1))

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
@@ -20,7 +21,7 @@ class CancelledError(Exception):
     pass
 
 
-def serve() -> None:
+def serve(**more_operations: Callable[..., Any]) -> None:
     """Answers requests one at a time, and exits as soon as standard input closes, as it does when QGIS ends."""
     # Libraries may print, and on Windows loading one stalls while a thread reads the real standard input.
     incoming, outgoing = open(os.dup(0), encoding="utf-8"), open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
@@ -51,7 +52,7 @@ def serve() -> None:
 
     while request := inbox.get():
         try:
-            send("result", value=OPERATIONS[request["operation"]](emit, **request["arguments"]))
+            send("result", value=(OPERATIONS | more_operations)[request["operation"]](emit, **request["arguments"]))
         except CancelledError:
             send("cancelled")
         except InputError as error:

@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..common import ICON
 from ..core.client import Engine
 from .roofs import RoofsAlgorithm
+from .train import TrainRoofsAlgorithm, TrainWindowsAlgorithm
 from .windows import WindowsAlgorithm
 
 
@@ -28,3 +29,5 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(RoofsAlgorithm(self._engine))
         self.addAlgorithm(WindowsAlgorithm(self._engine))
+        self.addAlgorithm(TrainRoofsAlgorithm())
+        self.addAlgorithm(TrainWindowsAlgorithm())

@@ -14,15 +14,11 @@ from ..common import PluginError
 from ..core.workspace import Workspace
 from ..facades.tab import FacadesTab
 from ..setup.environment import State, state
+from ..training.tab import TrainTab
 from .engine_tab import EngineTab
 from .results_panel import ResultsPanel
 from .run_panel import RunPanel
-from .widgets import button, note
-
-TRAIN = (
-    "This version trains from the command line, on data set indexes: see `mansard train --help`. Choose the "
-    "result under Model in the Roofs tab.\n\nYour verdicts and corrections are kept in each GeoPackage."
-)
+from .widgets import button
 
 
 def _page(*widgets: QWidget, stretch: bool = True) -> QgsScrollArea:
@@ -47,10 +43,11 @@ class Dock(QgsDockWidget):
         self.run = RunPanel(iface, workspace)
         self.results, self.engine = ResultsPanel(iface, workspace, self.run), EngineTab(workspace)
         self.facades = FacadesTab(iface, workspace)
+        self.train = TrainTab(iface, workspace)
         self.tabs = QTabWidget()
         self.tabs.addTab(_page(self.run, self.results), "Roofs")
         self.tabs.addTab(_page(self.facades), "Façades")
-        self.tabs.addTab(_page(note(TRAIN)), "Train")
+        self.tabs.addTab(_page(self.train), "Train")
         self.tabs.addTab(self.engine, "Engine")
         self.tabs.setCurrentIndex(0 if state() in (State.READY, State.OWN) else 3)
         self.setWidget(self.tabs)
@@ -82,6 +79,7 @@ class Dock(QgsDockWidget):
             self._iface.mapCanvas().unsetMapTool(tool)
             tool.deleteLater()
         self.facades.leave_map()
+        self.train.leave_map()
         self.run.area.outline.hide()
         self.results.review.frame.hide()
         for shortcut in self.results.review.shortcuts:

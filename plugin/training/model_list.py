@@ -1,0 +1,145 @@
+"""Lists the user's models, each with its verdict in figures and pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QPixmap
+from qgis.PyQt.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QGroupBox,
+    QHeaderView,
+    QInputDialog,
+    QLabel,
+    QMessageBox,
+    QScrollArea,
+    QSizePolicy,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+)
+
+from ..core.workspace import Workspace
+from ..ui.widgets import button, note, row
+from . import library
+from .library import Model
+
+FILES = "Mansard model (*.zip)"
+
+
+class Comparison(QLabel):
+    """The side-by-side picture, as wide as the panel. A click opens it in full."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture = QPixmap()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setToolTip("Click to enlarge")
+
+    def load(self, model: Model | None) -> None:
+        self.picture = QPixmap(str(model.folder / "comparison.jpg")) if model else QPixmap()
+        self.setVisible(not self.picture.isNull())
+        self.resizeEvent(None)
+
+    def resizeEvent(self, event: Any) -> None:
+        if not self.picture.isNull():
+            self.setPixmap(self.picture.scaledToWidth(self.width(), Qt.TransformationMode.SmoothTransformation))
+
+    def mouseReleaseEvent(self, event: Any) -> None:
+        dialog, scroll, label = QDialog(self), QScrollArea(), QLabel()
+        label.setPixmap(self.picture)
+        scroll.setWidget(label)
+        QVBoxLayout(dialog).addWidget(scroll)
+        dialog.setWindowTitle("Before and after, on labels that were kept aside")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.resize(
+            self.picture.size().boundedTo(self.screen().availableSize() * 0.8) + self.fontMetrics().size(0, "MMMM\n")
+        )
+        dialog.show()
+
+
+def _score(model: Model) -> str:
+    before, after = model.entry("verdict", "score_before"), model.entry("verdict", "score")
+    return f"{before:.0f} → {after:.0f}" if isinstance(before, float) and isinstance(after, float) else ""
+
+
+class ModelList(QGroupBox):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Your models")
+        self._workspace = workspace
+        self._models: list[Model] = []
+        self.table, self.verdict, self.comparison = QTreeWidget(), note(), Comparison()
+        self.table.setHeaderLabels(["Name", "Score", "Date", "Base"])
+        self.table.setRootIsDecorated(False)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.setFixedHeight(7 * self.fontMetrics().height())
+        self.table.itemSelectionChanged.connect(self._show_chosen)
+        self.buttons = {
+            "Use": button("Use", lambda: self._with_chosen(library.events.chosen.emit), tip="Predict with this model"),
+            "Rename": button("Rename…", lambda: self._with_chosen(self._rename)),
+            "Delete": button("Delete…", lambda: self._with_chosen(self._delete)),
+            "Export": button("Export…", lambda: self._with_chosen(self._export)),
+        }
+        self.bring = button("Import…", self._import)
+        *first, last = self.buttons.values()
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.table)
+        layout.addLayout(row(*first))
+        layout.addLayout(row(last, self.bring))
+        layout.addWidget(self.verdict)
+        layout.addWidget(self.comparison)
+        library.events.changed.connect(self.refresh)
+        self.refresh()
+
+    def chosen(self) -> Model | None:
+        return next((self._models[self.table.indexOfTopLevelItem(item)] for item in self.table.selectedItems()), None)
+
+    def refresh(self, select: Model | None = None) -> None:
+        select = select or self.chosen()
+        self.table.clearSelection()
+        self.table.clear()
+        self._models = library.models()
+        for model in self._models:
+            texts = model.name, _score(model), model.entry("date"), model.entry("training", "base")
+            item = QTreeWidgetItem(self.table, [str(text or "") for text in texts])
+            if select and model.folder == select.folder:
+                self.table.setCurrentItem(item)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        model = self.chosen()
+        for widget in self.buttons.values():
+            widget.setEnabled(bool(model))
+        self.verdict.setText(str(model.entry("verdict", "text") or "This model has no verdict.") if model else "")
+        self.comparison.load(model)
+
+    def _with_chosen(self, act: Callable[[Model], Any]) -> None:
+        with self._workspace.changing():
+            if model := self.chosen():
+                act(model)
+
+    def _rename(self, model: Model) -> None:
+        name, confirmed = QInputDialog.getText(self, "Rename the model", "Name", text=model.name)
+        if confirmed:
+            library.rename(model, name)
+
+    def _delete(self, model: Model) -> None:
+        if (
+            QMessageBox.question(self, "Mansard", "Delete the selected model for good?")
+            == QMessageBox.StandardButton.Yes
+        ):
+            library.delete(model)
+
+    def _export(self, model: Model) -> None:
+        if path := QFileDialog.getSaveFileName(self, "Export the model", f"{model.folder.name}.zip", FILES)[0]:
+            library.export(model, Path(path))
+
+    def _import(self) -> None:
+        with self._workspace.changing():
+            if path := QFileDialog.getOpenFileName(self, "Import a model", "", FILES)[0]:
+                self.refresh(library.import_model(Path(path)))

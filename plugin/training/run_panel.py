@@ -1,0 +1,106 @@
+"""Follows a run, and offers to resume one that did not finish."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QMessageBox, QProgressBar, QVBoxLayout, QWidget
+
+from ..core.client import Message
+from ..core.tasks import Task
+from ..core.workspace import Workspace
+from ..ui.widgets import button, note, row
+from . import library
+from .plot import Plot
+from .run import Run
+from .skipped import show_skipped
+
+
+class RunPanel(QWidget):
+    ended = pyqtSignal(object)
+    """With the new `Model`, or None."""
+    busy = pyqtSignal(bool)
+    _heard = pyqtSignal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.run: Run | None = None
+        self.task: Task | None = None
+        self.labels, self.plot, self.bar, self.status, self.pending = note(), Plot(), QProgressBar(), note(), note()
+        self.stop = button("Stop and keep the best", self._stop, "mActionStop")
+        self.resume = button("Resume", lambda: self._go_on(False), "mActionStart")
+        self.keep = button("Keep the best", lambda: self._go_on(True))
+        self.discard = button("Discard", self._discard)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in self.labels, self.plot, self.bar, self.status, self.stop, self.pending:
+            layout.addWidget(widget)
+        layout.addLayout(row(self.resume, self.keep, self.discard))
+        self._heard.connect(self._show)
+        self.plot.hide()
+        self.refresh()
+
+    def refresh(self) -> None:
+        waiting = [] if self.task else Run.unfinished()
+        self.pending.setText(f"The training of {waiting[-1].request['name']} did not finish." if waiting else "")
+        for widget in self.resume, self.keep, self.discard:
+            widget.setVisible(bool(waiting))
+        for widget in self.bar, self.stop:
+            widget.setVisible(bool(self.task))
+        for label in self.labels, self.status, self.pending:
+            label.setVisible(bool(label.text()))
+        self.busy.emit(bool(self.task))
+
+    def start(self, run: Run) -> None:
+        self.run = run
+        self.task = Task(
+            "Training a model", lambda task: run.send(self._heard.emit, task.isCanceled), self._done
+        ).start()
+        self.labels.clear()
+        self.status.setText("Reading the labels…")
+        self.bar.setValue(0)
+        self.plot.hide()
+        self.stop.setEnabled(False)
+        self.refresh()
+
+    def _show(self, message: Message) -> None:
+        if message["type"] == "labels":
+            self.labels.setText(message["text"])
+            show_skipped(message["skipped"], message["crs"])
+            self.refresh()
+        elif self.task and self.run:
+            self.bar.setValue(round(100 * message["share"]))
+            self.task.setProgress(100 * message["share"])
+            self.status.setText(message["text"])
+            if message["type"] == "progress":
+                self.plot.show_curves(message["losses"], message["scores"], 60 * self.run.request["minutes"])
+                self.plot.show()
+                self.stop.setEnabled(bool(message["losses"]) and not (self.run.folder / "stop").exists())
+
+    def _stop(self) -> None:
+        if self.run:
+            self.run.stop()
+            self.stop.setEnabled(False)
+
+    def _go_on(self, only_keep: bool) -> None:
+        for run in Run.unfinished()[-1:]:
+            (run.folder / "stop").unlink(missing_ok=True)
+            if only_keep:
+                run.stop()
+            self.start(run)
+
+    def _discard(self) -> None:
+        for run in Run.unfinished()[-1:]:
+            if QMessageBox.question(self, "Mansard", "Discard what it has learnt?") == QMessageBox.StandardButton.Yes:
+                run.discard()
+        self.refresh()
+
+    def _done(self, task: Task) -> None:
+        self.run = self.task = None
+        self.status.setText(str(task.error or ""))
+        if task.error:
+            self._workspace.failed.emit(task.error)
+        if task.value and task.value.entry("verdict", "better"):
+            library.events.chosen.emit(task.value)
+        self.refresh()
+        self.ended.emit(task.value)

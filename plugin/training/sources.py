@@ -1,0 +1,132 @@
+"""Copies labels for a run, so that the user's layers stay theirs and the run can go on after QGIS was closed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from osgeo import gdal
+from qgis.core import (
+    QgsCoordinateTransformContext,
+    QgsFeatureRequest,
+    QgsFeatureSink,
+    QgsGeometry,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+    QgsWkbTypes,
+)
+
+from ..common import CancelledError, PluginError
+from ..core.client import Engine
+from ..core.geometry import to_hex
+from ..core.imagery import Imagery
+from ..core.layers import PARTS, file_of, open_layer
+
+LABEL_KINDS = {"auto": "Tell from the shapes", "footprints": "Footprints", "faces": "Roof faces"}
+Report, IsCancelled = Callable[[float, str], None], Callable[[], bool]
+
+
+def _copy_layers(source: Path, names: list[str], target: Path) -> None:
+    with suppress(RuntimeError):
+        if gdal.VectorTranslate(str(target), str(source), format="GPKG", layers=names):
+            return
+    raise PluginError(f"The layers {' and '.join(names)} of {source.name} cannot be read.", gdal.GetLastErrorMsg())
+
+
+def results_behind(layer: QgsVectorLayer) -> Path | None:
+    """The file of roofs that a layer is part of. Its verdicts are in its buildings, whichever layer is chosen."""
+    if any(f"|layername={role}" in layer.source() for role in PARTS):
+        with suppress(PluginError):
+            if {"confidence", "source", "faces"} <= set(open_layer(file_of(layer), "buildings").fields().names()):
+                return file_of(layer)
+    return None
+
+
+class RoofSources:
+    """Made on the main thread. `complete` is in the imagery's CRS."""
+
+    kind = "roofs"
+
+    def __init__(
+        self, imagery: Imagery, labels: QgsVectorLayer, label_kind: str, complete: QgsGeometry | None, detail: str
+    ) -> None:
+        if not labels.crs().isValid():
+            raise PluginError(f"The layer {labels.name()} has no CRS. Set one in its properties.")
+        self._results = results_behind(labels)
+        if self._results and labels.isModified():
+            raise PluginError(f"Save your edits to {labels.name()} first.")
+        self._imagery, self._complete, self.name = imagery, complete, imagery.name
+        self._source, self._fields, self._crs = QgsVectorLayerFeatureSource(labels), labels.fields(), labels.crs()
+        self._layer_name = "buildings" if self._results else f"labels {labels.name()}".replace("|", " ")
+        self._options = {"label_kind": label_kind, "detail": detail, "bands": imagery.bands}
+
+    def _copy_features(self, path: Path, is_cancelled: IsCancelled) -> None:
+        options, context = QgsVectorFileWriter.SaveVectorOptions(), QgsCoordinateTransformContext()
+        options.layerName, options.layerOptions = self._layer_name, ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
+        crs = self._imagery.crs
+        writer = QgsVectorFileWriter.create(str(path), self._fields, QgsWkbTypes.Type.Unknown, crs, context, options)
+        for feature in self._source.getFeatures(QgsFeatureRequest().setDestinationCrs(crs, context)):
+            if is_cancelled():
+                raise CancelledError
+            if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+                raise PluginError(f"The labels cannot be copied: {writer.errorMessage()}")
+
+    def _ground(self, path: Path) -> QgsGeometry:
+        """Where imagery is needed."""
+        layer = open_layer(path, self._layer_name)
+        wanted = QgsFeatureRequest().setDestinationCrs(self._imagery.crs, QgsCoordinateTransformContext())
+        if self._results and "review" in layer.fields().names():
+            wanted.setFilterExpression("review IS NOT NULL")
+        features = layer.getFeatures(wanted.setFilterRect(self._imagery.extent))
+        shapes = [QgsGeometry.fromRect(feature.geometry().boundingBox()) for feature in features]
+        if not shapes:
+            raise PluginError("No label is on the imagery. Review or draw some roofs, or check the layer's CRS.")
+        return QgsGeometry.collectGeometry(shapes + (self._complete.asGeometryCollection() if self._complete else []))
+
+    def arguments(self, engine: Engine, folder: Path, report: Report, is_cancelled: IsCancelled) -> dict[str, Any]:
+        path = folder / "labels.gpkg"
+        if self._results:
+            _copy_layers(self._results, ["buildings", "faces"], path)
+        else:
+            self._copy_features(path, is_cancelled)
+        return {
+            **self._options,
+            "labels": str(path),
+            "raster": self._imagery.file(engine, self._ground(path), folder, report, is_cancelled),
+            "area": to_hex(self._complete) if self._complete else None,
+        }
+
+
+@dataclass
+class WindowSources:
+    labels: str
+    """A GeoPackage of windows, a COCO file, a folder of LabelMe files or masks, or any one file of such a folder."""
+    photos: str = ""
+    kind = "windows"
+
+    @property
+    def name(self) -> str:
+        return self._path().stem
+
+    def _path(self) -> Path:
+        path = Path(os.path.abspath(os.path.expanduser(self.labels)))
+        if not self.labels or not path.exists():
+            raise PluginError(f"There is no file or folder {path}." if self.labels else "Choose the window labels.")
+        if path.is_dir() or path.suffix.lower() == ".gpkg":
+            return path
+        if path.suffix.lower() == ".json":
+            with path.open("rb") as file:
+                return path.parent if b'"shapes"' in file.read(10_000) else path
+        return path.parent
+
+    def arguments(self, engine: Engine, folder: Path, report: Report, is_cancelled: IsCancelled) -> dict[str, Any]:
+        path, photos = self._path(), self.photos and os.path.abspath(os.path.expanduser(self.photos))
+        if path.suffix.lower() == ".gpkg":
+            _copy_layers(path, ["photos", "windows"], folder / "labels.gpkg")
+            path, photos = folder / "labels.gpkg", photos or str(path.parent)
+        return {"labels": str(path), "photos": photos or None}

@@ -1,0 +1,96 @@
+"""The Train tab."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import Qgis
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QScrollArea, QWidget
+
+from ..common import remember, setting
+from ..core.workspace import Workspace
+from ..setup.environment import engine_python
+from ..ui.widgets import button, remembered_choice
+from .forms import RoofForm, WindowForm
+from .library import Model
+from .model_list import ModelList
+from .run import Run
+from .run_panel import RunPanel
+
+
+class TrainTab(QWidget):
+    def __init__(self, iface: Any, workspace: Workspace) -> None:
+        super().__init__()
+        self._iface, self._workspace = iface, workspace
+        self.kind = remembered_choice("train_kind", {"roofs": "Roofs", "windows": "Windows"}, "roofs")
+        self.roofs, self.windows, self.name, self.minutes = RoofForm(iface), WindowForm(), QLineEdit(), QDoubleSpinBox()
+        self.name.setPlaceholderText("After the data")
+        self.minutes.setDecimals(1)
+        self.minutes.setRange(0.1, 6000)
+        self.minutes.setSuffix(" minutes")
+        self.minutes.setValue(setting("train_minutes", 10.0))
+        self.minutes.valueChanged.connect(lambda minutes: remember("train_minutes", minutes))
+        self.start = button("Train", self._start, "mActionStart")
+        self.progress, self.models = RunPanel(workspace), ModelList(workspace)
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.addRow("Teach", self.kind)
+        for label, field in (*self.roofs.rows.items(), *self.windows.rows.items()):
+            self._form.addRow(label, field)
+        self._form.addRow("Name", self.name)
+        self._form.addRow("Time", self.minutes)
+        for widget in self.start, self.progress, self.models:
+            self._form.addRow(widget)
+        self.kind.currentIndexChanged.connect(self._refresh)
+        self.progress.busy.connect(self.start.setDisabled)
+        self.progress.ended.connect(self._ended)
+        self._refresh()
+
+    def _chosen(self) -> RoofForm | WindowForm:
+        return self.roofs if self.kind.currentData() == "roofs" else self.windows
+
+    def _refresh(self) -> None:
+        for form in self.roofs, self.windows:
+            for field in form.rows.values():
+                for widget in field, self._form.labelForField(field):
+                    widget.setVisible(form is self._chosen())
+
+    def showEvent(self, event: Any) -> None:
+        self.roofs.suggest(self._workspace.store)
+        self.progress.refresh()
+        self.models.refresh()
+
+    def _start(self) -> None:
+        with self._workspace.changing():
+            engine_python()
+            form = self._chosen()
+            self.progress.start(Run.new(form.sources(), self.name.text(), self.minutes.value(), form.base.model()))
+
+    def _ended(self, model: Model | None) -> None:
+        if not model:
+            return
+        self.models.refresh(model)
+        is_better = model.entry("verdict", "better")
+        text = (
+            "The new model is better, and is now selected."
+            if is_better
+            else "The new model is no better, and is not selected."
+        )
+        self._iface.messageBar().pushMessage(
+            "Mansard", text, Qgis.MessageLevel.Success if is_better else Qgis.MessageLevel.Info, 10
+        )
+        QTimer.singleShot(100, self._scroll_to_verdict)
+
+    def _scroll_to_verdict(self) -> None:
+        scroll = self.parentWidget()
+        while scroll and not isinstance(scroll, QScrollArea):
+            scroll = scroll.parentWidget()
+        if scroll:
+            scroll.verticalScrollBar().setValue(self.models.y())
+
+    def leave_map(self) -> None:
+        area = self.roofs.complete
+        self._iface.mapCanvas().unsetMapTool(area.tool)
+        area.tool.deleteLater()
+        area.outline.hide()

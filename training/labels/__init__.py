@@ -1,0 +1,1 @@
+"""Turns what analysts already have into labels, for roofs and for windows."""

@@ -1,0 +1,136 @@
+"""Runs a course into a model folder."""
+
+import json
+import math
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from torch import nn
+
+from ..engine.cards import CARD, FORMAT, read_card
+from ..engine.devices import choose_device
+from ..engine.errors import InputError
+from ..engine.models import folder_with, load_network, save_model
+from ..engine.outputs import check_output
+from .labels.skipped import Skipped
+from .loop import Schedule, State, fit
+from .tuning.course import Course, Mixture
+from .tuning.examiner import Examiner
+from .tuning.verdict import PICTURE, draw_comparison, verdict
+
+CHECKPOINT, SKIPPED = "checkpoint.safetensors", "skipped.gpkg"
+CURVE_POINTS = 150
+
+
+@dataclass(frozen=True)
+class Run:
+    """Whatever is trained, the same run goes on from where one was stopped."""
+
+    output: Path
+    minutes: float = 10
+    steps: int | None = None
+    """Replaces `minutes`, and makes the run repeat exactly."""
+    base: Path | None = None
+    seed: int = 0
+    device: str = "auto"
+    overwrite: bool = False
+    report: Callable[[State, float], None] = lambda state, share: None
+    should_stop: Callable[[], bool] = lambda: False
+    """Ends the run early, with its best state so far."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.minutes < math.inf or (self.steps is not None and self.steps < 1):
+            raise InputError("The budget of minutes or steps must be above 0.")
+        check_output(self.output, self.overwrite, [self.base] if self.base else [])
+        if self.output.exists() and not (self.output / CARD).is_file():
+            raise InputError(f"{self.output} exists and is not a model, so it is not replaced. Choose another output.")
+
+
+@contextmanager
+def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
+    """The folder beside the output that holds a run's checkpoint until the run is complete."""
+    folder = output.with_name(f"{output.name}.training")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock", timeout=0):
+            record = folder / "job.json"
+            if not (record.exists() and any(folder.glob("*.safetensors"))):
+                record.write_text(json.dumps(job))
+            elif json.loads(record.read_bytes()) != job:
+                raise InputError(
+                    f"{folder} holds an unfinished run with other data or settings. Delete it to start anew."
+                )
+            yield folder
+    except Timeout:
+        raise InputError(f"Another run is training {output}.") from None
+    except OSError as error:
+        raise InputError(f"{output} cannot be written: {error.strerror or error}.") from error
+    shutil.rmtree(folder)
+
+
+def _learn(course: Course, run: Run, is_new: bool, folder: Path) -> tuple[State, dict[str, Any]]:
+    """Leaves the networks at their best, and returns what the card says of that."""
+    taught = {role: course.networks[role] for role in course.rates}
+    trained = nn.ModuleDict(taught) if isinstance(course.lesson, Mixture) else next(iter(taught.values()))
+    rate = max(course.rates.values())
+    shares = {role: own / rate for role, own in course.rates.items()}
+    schedule = Schedule(run.minutes, run.steps, run.seed, rate, keep_norms=not is_new, shares=shares)
+    examiner = course.exam and Examiner(course.exam, course.networks, trained, schedule, folder / "best.safetensors")
+
+    def report(state: State, share: float) -> None:
+        if examiner:
+            state.scores = state.scores or [[0, examiner.before.score]]
+            if len(state.curve) < share * CURVE_POINTS:
+                state.curve.append([round(state.seconds, 1), round(sum(state.losses.values()), 4)])
+            examiner.follow(state)
+        run.report(state, share)
+
+    state = fit(
+        trained, course.lesson, schedule, choose_device(run.device), folder / CHECKPOINT, report, run.should_stop
+    )
+    best = examiner and examiner.finish(state)
+    if not (best or state.step):
+        raise InputError("The run was stopped before it had learnt anything.")
+    if not (course.exam and examiner and best):
+        return state, {"scores": {}} | ({"verdict": {"better": False, "text": course.remark}} if course.remark else {})
+    run.report(state, min(state.share(schedule), 1))
+    draw_comparison(examiner.before, best[0], folder / "model" / PICTURE)
+    judged = verdict(examiner.before, best[0], course.exam) | {"step": best[1]}
+    return state, {"scores": {"validation": best[0].figures}, "verdict": judged}
+
+
+def teach(course: Course, run: Run, preset: str | None = None, skipped: Skipped | None = None) -> State:
+    """The model also keeps those networks of the base that the course does not train."""
+    output, base = run.output.resolve(), run.base
+    kept = {role: load_network(role, base) for role in read_card(base)["networks"]} if base else {}
+    starts = (
+        [] if preset else [read_card(each) for each in dict.fromkeys(folder_with(role, base) for role in course.rates)]
+    )
+    name = " and ".join(str(start.get("name")) for start in starts) or None
+    job = {"network": " and ".join(course.rates), "preset": preset, "base": name, "seed": run.seed, "format": FORMAT}
+    with _workplace(output, job | {"data": course.data}) as folder:
+        shutil.rmtree(folder / "model", ignore_errors=True)
+        (folder / "model").mkdir()
+        state, judged = _learn(course, run, bool(preset), folder)
+        terms = " ".join(dict.fromkeys(str(start["terms"]) for start in starts if "terms" in start))
+        card = {
+            "name": output.name,
+            "date": date.today().isoformat(),
+            "terms": terms or "Those of its data, and of the ImageNet weights that it started from.",
+            "data": [entry for start in starts for entry in start.get("data", [])] + course.data,
+            "training": job | {"steps": state.step, "minutes": round(state.seconds / 60, 1)},
+        }
+        save_model(folder / "model", kept | {role: course.networks[role] for role in course.rates}, card | judged)
+        if skipped:
+            skipped.save(folder / "model" / SKIPPED)
+        check_output(output, run.overwrite)
+        if output.exists():
+            output.rename(folder / "replaced")
+        (folder / "model").rename(output)
+    return state

@@ -1,0 +1,65 @@
+"""Examines the networks now and then while they train, and keeps their best state."""
+
+import json
+import time
+from pathlib import Path
+
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from ..loop import Schedule, State
+from .course import Exam, Networks, Result
+
+MOST_EXAMS, EXAM_SHARE = 12, 0.06
+"""Exams are as far apart as keeps them within this share of the budget."""
+
+
+class Examiner:
+    """Takes the first exam at once. `trained` holds those of `networks` that change."""
+
+    def __init__(self, exam: Exam, networks: Networks, trained: nn.Module, schedule: Schedule, path: Path) -> None:
+        self._exam, self._networks, self._trained, self._schedule, self._path = exam, networks, trained, schedule, path
+        self.before = self._take()
+        self._examined_at: float | None = None
+        self._latest: tuple[int, Result] | None = None
+        self._best: dict[str, float] = {"score": -1}
+        if path.exists():
+            with safe_open(path, "pt") as file:
+                self._best = json.loads(file.metadata()["best"])
+
+    def _take(self) -> Result:
+        began, was_training = time.monotonic(), self._trained.training
+        self._trained.eval()
+        result = self._exam.take(self._networks)
+        self._trained.train(was_training)
+        self._cost = time.monotonic() - began
+        return result
+
+    def _examine(self, state: State) -> None:
+        result = self._take()
+        state.seconds += self._cost
+        state.scores.append([round(state.seconds, 1), result.score])
+        if result.score >= self._best["score"]:
+            self._best, self._latest = {"score": result.score, "step": state.step}, (state.step, result)
+            weights = {name: value.contiguous() for name, value in self._trained.state_dict().items()}
+            save_file(weights, draft := self._path.with_suffix(".draft"), {"best": json.dumps(self._best)})
+            draft.replace(self._path)
+
+    def follow(self, state: State) -> None:
+        share, schedule = state.share(self._schedule), self._schedule
+        gap = max(1 / MOST_EXAMS, 0 if schedule.steps else self._cost / EXAM_SHARE / (60 * schedule.minutes))
+        if self._examined_at is None:
+            self._examined_at = share
+        if self._examined_at + gap < share < 1 - gap / 2:
+            self._examine(state)
+            self._examined_at = state.share(schedule)
+
+    def finish(self, state: State) -> tuple[Result, int] | None:
+        """Puts the best state into the networks, and gives its result and its step. None if nothing was trained."""
+        if state.step:
+            self._examine(state)
+        if not self._path.exists():
+            return None
+        self._trained.load_state_dict(load_file(self._path))
+        return self._latest[1] if self._latest else self._take(), int(self._best["step"])

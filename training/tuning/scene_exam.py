@@ -1,0 +1,88 @@
+"""Scores a finder and a reader on the places that were kept aside, through the steps that users run."""
+
+import numpy as np
+import shapely
+from affine import Affine
+from shapely import Polygon
+
+from ...engine.arrays import Array
+from ...engine.devices import Device
+from ...engine.frames import move_shapes, polygons_in
+from ...engine.imagery.mosaic import Mosaic
+from ...engine.roofs.detail import Detail
+from ...engine.roofs.finder import Finder
+from ...engine.roofs.reader import Reader
+from ...engine.roofs.roof import Roof
+from ...engine.roofs.scene import read_scene
+from ..buildings.metrics import building_counts
+from ..evaluation import f1, percent
+from ..labels.roofs import Label, RoofLabels
+from .course import VIEWS, Networks, Result, View, spread
+
+REACH_M, VIEW_M, VIEW_PX = 3.0, 60.0, 400
+
+
+def _shapes(shapes: object) -> Array:
+    return np.array(shapes, object)
+
+
+def _faces(roof: Label | Roof) -> list[Polygon]:
+    return [roof.outline] if roof.faces is None else list(roof.faces)
+
+
+def _share_within(shapes: Array, area: shapely.Geometry) -> Array:
+    return np.asarray(shapely.area(shapely.intersection(shapes, area)) / shapely.area(shapes))
+
+
+class SceneExam:
+    """A roof that was found counts if it lies on a label that was kept aside, or on ground known to be open there."""
+
+    def __init__(
+        self, mosaic: Mosaic, labels: RoofLabels, places: list[tuple[Array, Polygon]], detail: Detail, device: Device
+    ) -> None:
+        self.mosaic, self.detail, self.device = mosaic, detail, device
+        self.places = [[labels.roofs[index] for index in members] for members, _ in places]
+        self.roofs = [roof for place in self.places for roof in place]
+        outlines, numbers = labels.outlines, np.concatenate([members for members, _ in places])
+        self.true = shapely.intersection(outlines[numbers], mosaic.extent)
+        boxes = shapely.union_all([box for _, box in places])
+        others = _shapes([*np.delete(outlines, numbers), *labels.doubtful])
+        self.others = shapely.union_all(others[shapely.dwithin(boxes, others, VIEW_M)])
+        is_open = shapely.union_all([labels.complete, *labels.rejected]).intersection(boxes).difference(self.others)
+        self.judged = shapely.union_all([is_open, *self.true])
+        self.sees_false_roofs = not labels.complete.intersection(boxes).is_empty
+
+    def _found(self, networks: Networks) -> list[Roof]:
+        finder, reader = Finder(networks["finder"], self.device), Reader(networks["reader"], self.device)
+        roofs, area = [], self.judged.buffer(REACH_M, quad_segs=2).intersection(self.mosaic.extent)
+        for window in polygons_in(shapely.union_all(shapely.envelope(polygons_in(area)).tolist()).buffer(VIEW_M / 3)):
+            part = area.intersection(window)
+            steps = read_scene(self.mosaic, finder.blocks(self.mosaic, part), reader, self.detail, part)
+            roofs += [roof for step in steps for roof in step.roofs]
+        outlines = _shapes([roof.outline for roof in roofs])
+        judged = _share_within(outlines, self.judged)
+        counts = (judged > 0.25) & (judged > _share_within(outlines, self.others))
+        return [roof for roof, counted in zip(roofs, counts, strict=True) if counted]
+
+    def _view(self, place: list[Label], found: list[Roof]) -> View:
+        middles = shapely.get_coordinates(shapely.centroid([roof.outline for roof in place]))
+        centre = middles[np.hypot(*(middles - np.median(middles, axis=0)).T).argmin()]
+        span = max(VIEW_M, 3 * float(np.median([roof.outline.area for roof in place])) ** 0.5)
+        ground_from_view = Affine.translation(*centre - span / 2) @ Affine.scale(span / VIEW_PX)
+        true, drawn = (
+            move_shapes(~ground_from_view, _shapes([face for roof in roofs for face in _faces(roof)]))
+            for roofs in (self.roofs, found)
+        )
+        return View(self.mosaic.read(ground_from_view, (VIEW_PX, VIEW_PX))[0], true, drawn)
+
+    def __call__(self, networks: Networks) -> Result:
+        found = self._found(networks)
+        outlines = _shapes([roof.outline for roof in found])
+        counts = building_counts(self.true, outlines)
+        figures = {"f1": f1(*counts[:3]), "area_iou": percent(*counts[3:])}
+        if detailed := [roof for roof in self.roofs if roof.faces is not None and self.detail is not Detail.OUTLINE]:
+            faces = _shapes([face for roof in found for face in roof.faces])
+            there = _share_within(faces, shapely.union_all([roof.outline for roof in detailed])) > 0.25
+            true = _shapes([face for roof in detailed for face in _faces(roof)])
+            figures["face_f1"] = f1(*building_counts(true, faces[there])[:3])
+        return Result(figures, [self._view(self.places[index], found) for index in spread(len(self.places), VIEWS)])

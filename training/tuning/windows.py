@@ -1,0 +1,62 @@
+"""Fine-tunes the window network, with some photos kept aside."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import shapely
+from rasterio.features import rasterize
+
+from ...engine.devices import Device
+from ...engine.errors import InputError
+from ...engine.facades.detector import Detector
+from ...engine.models import load_network
+from ..evaluation import scores
+from ..labels.skipped import counted
+from ..labels.windows import WindowLabels
+from ..windows.examples import UNLABELLED, WINDOW, Facade
+from ..windows.lesson import WindowLesson
+from ..windows.metrics import window_counts
+from .course import VIEWS, Course, Exam, Networks, Result, View, spread
+
+LEAST_PHOTOS, SHARE_ASIDE, MOST_ASIDE = 3, 0.15, 16
+RATES = {"windows": 4e-4}
+
+
+def window_exam(facades: Sequence[Facade], device: Device) -> Exam:
+    masks = []
+    for facade in facades:
+        masks.append(np.zeros(facade.image.shape[:2], np.uint8))
+        if len(facade.windows):
+            rasterize(facade.windows, out=masks[-1], default_value=WINDOW)
+        if facade.unknown is not None:
+            masks[-1][facade.unknown] = UNLABELLED
+
+    def take(networks: Networks) -> Result:
+        detector = Detector(networks["windows"], device)
+        found = [detector.detect(facade.image).quads for facade in facades]
+        counts = [window_counts(facade.windows, *rest) for facade, *rest in zip(facades, masks, found, strict=True)]
+        views = [
+            View(facades[i].image, facades[i].windows, shapely.polygons(found[i])) for i in spread(len(found), VIEWS)
+        ]
+        return Result(scores("windows", counts), views)
+
+    return Exam(counted(len(facades), "photo"), take)
+
+
+def window_course(labels: WindowLabels, base: Path | None, device: Device) -> Course:
+    # A photo that was saved twice must not be on both sides.
+    by_pixels = {hashlib.sha256(facade.image).digest(): facade for facade in labels.complete}
+    glazed = [facade for facade in by_pixels.values() if len(facade.windows)]
+    if len(glazed) < LEAST_PHOTOS:
+        raise InputError(
+            f"Training needs at least {LEAST_PHOTOS} photos with all their windows labelled, and has {len(glazed)}. "
+            f"Label {LEAST_PHOTOS - len(glazed)} more, or mark them as reviewed in the viewer."
+        )
+    aside = [glazed[index] for index in spread(len(glazed), min(round(SHARE_ASIDE * len(glazed)) or 1, MOST_ASIDE))]
+    taught = [facade for facade in by_pixels.values() if not any(facade is other for other in aside)] + labels.partial
+    digest = hashlib.sha256(b"".join([*by_pixels, *(window.wkb for each in aside + taught for window in each.windows)]))
+    data = {"labels": "windows", "photos": len(aside + taught), "sha256": digest.hexdigest()}
+    networks = {"windows": load_network("windows", base)}
+    return Course(networks, WindowLesson([taught]), RATES, window_exam(aside, device), [data])
