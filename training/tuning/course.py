@@ -45,6 +45,8 @@ class Exam:
     """Such as "12 photos"."""
     take: Callable[[Networks], Result]
     caveat: str = ""
+    base: Networks | None = None
+    """What the result is compared with, if not the networks as they start."""
 
 
 @dataclass(frozen=True)

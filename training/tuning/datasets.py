@@ -26,7 +26,7 @@ from ..windows.examples import facades_of
 from ..windows.lesson import WindowLesson
 from .course import VIEWS, Course, Exam, Mixture, Networks, Result, View, spread
 from .places import places_aside
-from .ridges import Rehearsal, rendered_examples
+from .ridges import Rehearsal
 from .windows import window_exam
 
 ROLES = {"roofs": "reader", "buildings": "finder", "windows": "windows"}
@@ -49,7 +49,7 @@ def _lesson(role: str, network: Any, datasets: Datasets, rows: dict[Path, list[R
     lesson = RoofLesson(sets, network.config.stride)
     if is_new or any(example.detail is not Detail.OUTLINE for example in lesson.examples):
         return lesson
-    return Mixture([(lesson, role, 2), (Rehearsal(rendered_examples(), network), role, 1)])
+    return Mixture([(lesson, role, 2), (Rehearsal(network), role, 1)])
 
 
 def _aside(rows: list[Row], most: int) -> list[Row]:

@@ -20,7 +20,7 @@ class Examiner:
 
     def __init__(self, exam: Exam, networks: Networks, trained: nn.Module, schedule: Schedule, path: Path) -> None:
         self._exam, self._networks, self._trained, self._schedule, self._path = exam, networks, trained, schedule, path
-        self.before = self._take()
+        self.before = self._take(exam.base)
         self._examined_at: float | None = None
         self._latest: tuple[int, Result] | None = None
         self._best: dict[str, float] = {"score": -1}
@@ -28,10 +28,10 @@ class Examiner:
             with safe_open(path, "pt") as file:
                 self._best = json.loads(file.metadata()["best"])
 
-    def _take(self) -> Result:
+    def _take(self, networks: Networks | None = None) -> Result:
         began, was_training = time.monotonic(), self._trained.training
         self._trained.eval()
-        result = self._exam.take(self._networks)
+        result = self._exam.take(networks or self._networks)
         self._trained.train(was_training)
         self._cost = time.monotonic() - began
         return result

@@ -10,13 +10,16 @@ import shapely
 import torch
 from affine import Affine
 from numpy.random import Generator
+from scipy.special import logit
 from torch import Tensor
 from torch.nn import functional as F
 
 from ...engine.arrays import Array, Image
 from ...engine.frames import fixed_point, move_shapes, paint, polygons_in, rings, warp
 from ...engine.imagery.mosaic import Mosaic
+from ...engine.roofs.finder import BORDER
 from ...engine.roofs.finder_network import FinderNetwork
+from ...engine.tensors import constant
 from ..augment import recolour
 from ..batches import Batch, stacked
 from ..buildings.lesson import OVERSAMPLING
@@ -25,6 +28,12 @@ from .course import spread
 CORE_PX, MARGIN_PX, MOST_TILES = 256, 112, 600
 SIDES, BATCH_PIXELS = (96, 128, 128), 66_000
 ON_LABEL_SHARE, ANCHOR_WEIGHT = 0.7, 0.15
+LINE_PX, PARTING_CHANCE = 5, 0.4
+"""A border's width in half pixels, and the chance of one from which buildings are best parted.
+
+Labels say only roughly where attached buildings meet, so the chance seldom reaches the finder's threshold, and whole
+blocks would merge. The network is taught to overstate it by that much.
+"""
 
 
 @dataclass(frozen=True)
@@ -65,8 +74,8 @@ def _tile(mosaic: Mosaic, knowledge: Knowledge, ground_from_tile: Affine) -> Til
     return Tile(image, buildings, (255 * weights).astype(np.uint8))
 
 
-def _lattice(shape: shapely.Geometry, count: int) -> Array:
-    """Points spread over a shape, or a few hundred metres apart at most."""
+def _scattered(shape: shapely.Geometry, count: int) -> Array:
+    """Points at random in a shape, the same each time."""
     area = shapely.MultiPolygon(list(polygons_in(shape)))
     triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
     if not len(triangles):
@@ -77,13 +86,13 @@ def _lattice(shape: shapely.Geometry, count: int) -> Array:
 
 
 class GroundLesson:
-    """Where there are no labels, the finder is held near its first answers, so that it does not see roofs everywhere."""
+    """Where there are no labels, the finder is held near its first answers, or it would see roofs everywhere."""
 
     def __init__(self, mosaic: Mosaic, knowledge: Knowledge, network: FinderNetwork) -> None:
         self.base = deepcopy(network).eval()
         pixel = network.config.metres_per_pixel / OVERSAMPLING
         labelled = shapely.get_coordinates(shapely.point_on_surface([*knowledge.buildings, *knowledge.rejected]))
-        anywhere = _lattice(knowledge.known.difference(knowledge.aside), 500)
+        anywhere = _scattered(knowledge.known.difference(knowledge.aside), 500)
         points = np.concatenate([labelled, anywhere]) / pixel
         chances = np.repeat(
             [ON_LABEL_SHARE / len(labelled), (1 - ON_LABEL_SHARE) / 500], [len(labelled), len(anywhere)]
@@ -115,7 +124,7 @@ class GroundLesson:
         building, lines = np.zeros(size, np.float32), np.zeros((2 * side, 2 * side), np.uint8)
         if len(shapes):
             building = paint(shapes, size)
-            cv2.polylines(lines, [fixed_point(2 * ring) for ring in rings(shapes)], True, 255, 3, shift=4)
+            cv2.polylines(lines, [fixed_point(2 * ring) for ring in rings(shapes)], True, 255, LINE_PX, shift=4)
         # The border that `warp` adds is grey, which the empty third band tells from a weight.
         weights = warp(tile.weights, window_from_tile, size)
         weights[weights[..., 2] > 0] = 0
@@ -135,8 +144,9 @@ class GroundLesson:
     def losses(self, network: FinderNetwork, batch: Batch) -> dict[str, Tensor]:
         targets, known, unlabelled = (batch["labels"] / 255).split([2, 1, 1], 1)
         logits, weight = network(batch["image"]), (known + ANCHOR_WEIGHT * unlabelled).sum().clamp(min=1)
-        errors = F.binary_cross_entropy_with_logits(logits, targets, known, reduction="none").sum((0, 2, 3)) / weight
-        chances, targets = logits.sigmoid() * known, targets * known
+        plain = logits - constant([[[0]], [[logit(BORDER) - logit(PARTING_CHANCE)]]], logits)
+        errors = F.binary_cross_entropy_with_logits(plain, targets, known, reduction="none").sum((0, 2, 3)) / weight
+        chances, targets = plain.sigmoid() * known, targets * known
         dice = 1 - (2 * (chances * targets).sum((0, 2, 3)) + 1) / ((chances + targets).sum((0, 2, 3)) + 1)
         losses = {"building": 2 * errors[0] + dice[0], "border": 2 * errors[1] + 0.7 * dice[1]}
         if unlabelled.mean() > 0.05:

@@ -1,6 +1,5 @@
 """Keeps footprints from making the reader forget ridges, without the data that taught it them."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from itertools import product
 from typing import Any
@@ -28,7 +27,7 @@ from ..roofs.lesson import RoofLesson
 BLOCKS, METRES, PLOT_M = 6, 0.15, 14
 
 
-def rendered_examples() -> list[Example]:
+def _rendered_examples() -> list[Example]:
     examples, side = [], round(BLOCK_M / METRES)
     for block in range(BLOCKS):
         rng, centres = np.random.default_rng(block), np.array(list(product(PLOTS_M, repeat=2)))
@@ -43,11 +42,11 @@ def rendered_examples() -> list[Example]:
 
 
 class Rehearsal:
-    """Holds the reader to its base's own answers. Of a labelled roof, only the inside is held."""
+    """Holds the reader to its base's own answers for rendered roofs."""
 
-    def __init__(self, examples: Sequence[Example], network: CornerFormer) -> None:
+    def __init__(self, network: CornerFormer) -> None:
         self.base = deepcopy(network).eval()
-        self.lesson = RoofLesson([examples], network.config.stride)
+        self.lesson = RoofLesson([_rendered_examples()], network.config.stride)
 
     def __getstate__(self) -> dict[str, Any]:
         """A process that draws batches needs no network."""

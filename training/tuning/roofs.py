@@ -1,14 +1,16 @@
 """Fine-tunes the finder and the reader together, on rasters and the labels that the user has for them."""
 
 import hashlib
-import os
 from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import shapely
 from affine import Affine
 
+from ...engine.arrays import Array
 from ...engine.devices import Device
 from ...engine.errors import InputError
 from ...engine.frames import move_shapes
@@ -25,13 +27,22 @@ from ..roofs.lesson import RoofLesson
 from .course import Course, Exam, Mixture, Networks, spread
 from .ground import GroundLesson, Knowledge
 from .places import places_aside
-from .ridges import Rehearsal, rendered_examples
+from .ridges import Rehearsal
 from .scene_exam import SceneExam
 
 LEAST_ROOFS, MOST_ASIDE, MOST_EXAMPLES = 10, 150, 1500
+BUILDING_PX, FINEST_METRES = 30, 0.25
 RIM_M = 0.4
 """A label also says where its border is."""
-RATES = {"finder": float(os.environ.get("FR", 1e-3)), "reader": float(os.environ.get("RR", 1e-4))}
+RATES = {"finder": 1e-3, "reader": 1.5e-4}
+FACES_STEPS, OUTLINE_STEPS, REHEARSAL_STEPS = 1.0, 0.15, 0.06
+"""The reader's steps for each of the finder's."""
+
+
+def _resolution(outlines: Array, mosaic: Mosaic, usual: float) -> float:
+    """The finder looks closer where buildings are small and the imagery allows it."""
+    wanted = np.median(shapely.area(outlines)) ** 0.5 / BUILDING_PX
+    return round(float(min(usual, max(wanted, FINEST_METRES, mosaic.metres_per_pixel))), 2)
 
 
 def _example(mosaic: Mosaic, roof: Label, detail: Detail) -> Example:
@@ -54,11 +65,11 @@ def _reader_lessons(
     examples = [_example(mosaic, whole[index], detail) for index in spread(len(whole), MOST_EXAMPLES)]
     reader = networks["reader"]
     if detailed := [example for example in examples if example.detail is not Detail.OUTLINE]:
-        yield RoofLesson([detailed], reader.config.stride), "reader", 1.5 * len(detailed) / len(examples)
+        yield RoofLesson([detailed], reader.config.stride), "reader", FACES_STEPS * len(detailed) / len(examples)
     if outlines := [example for example in examples if example.detail is Detail.OUTLINE]:
         share = len(outlines) / len(examples)
-        yield RoofLesson([outlines], reader.config.stride), "reader", float(os.environ.get("RW", 0.25)) * share
-        yield Rehearsal(rendered_examples(), reader), "reader", float(os.environ.get("HW", 0.1)) * share
+        yield RoofLesson([outlines], reader.config.stride), "reader", OUTLINE_STEPS * share
+        yield Rehearsal(reader), "reader", REHEARSAL_STEPS * share
 
 
 def roof_course(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path | None, device: Device) -> Course:
@@ -68,6 +79,10 @@ def roof_course(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path |
             f"Training needs at least {LEAST_ROOFS} labelled roofs, and has {count}. {how} {LEAST_ROOFS - count} more."
         )
     networks, outlines = {role: load_network(role, base) for role in RATES}, labels.outlines
+    start, finder = deepcopy(networks), networks["finder"]
+    finder.config = replace(
+        finder.config, metres_per_pixel=_resolution(outlines, mosaic, finder.config.metres_per_pixel)
+    )
     places = places_aside(shapely.get_coordinates(shapely.point_on_surface(outlines)), MOST_ASIDE)
     numbers = np.concatenate([members for members, _ in places])
     exam = SceneExam(mosaic, labels, places, detail, device)
@@ -90,4 +105,4 @@ def roof_course(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path |
     data = {"labels": labels.kind, "roofs": len(outlines), "detail": detail, "sha256": digest.hexdigest()}
     subject = f"{counted(len(numbers), 'roof')} in {counted(len(places), 'place')}"
     caveat = "" if exam.sees_false_roofs else "No area there is marked as complete, so false buildings went uncounted."
-    return Course(networks, lesson, RATES, Exam(subject, exam, caveat), [data])
+    return Course(networks, lesson, RATES, Exam(subject, exam, caveat, start), [data])

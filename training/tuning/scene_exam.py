@@ -43,6 +43,7 @@ class SceneExam:
         self.mosaic, self.detail, self.device = mosaic, detail, device
         self.places = [[labels.roofs[index] for index in members] for members, _ in places]
         self.roofs = [roof for place in self.places for roof in place]
+        self.detailed = [roof for roof in self.roofs if roof.faces is not None and detail is not Detail.OUTLINE]
         outlines, numbers = labels.outlines, np.concatenate([members for members, _ in places])
         self.true = shapely.intersection(outlines[numbers], mosaic.extent)
         boxes = shapely.union_all([box for _, box in places])
@@ -64,13 +65,16 @@ class SceneExam:
         counts = (judged > 0.25) & (judged > _share_within(outlines, self.others))
         return [roof for roof, counted in zip(roofs, counts, strict=True) if counted]
 
+    def _drawn(self, roof: Label | Roof) -> list[Polygon]:
+        return _faces(roof) if self.detailed else [roof.outline]
+
     def _view(self, place: list[Label], found: list[Roof]) -> View:
         middles = shapely.get_coordinates(shapely.centroid([roof.outline for roof in place]))
         centre = middles[np.hypot(*(middles - np.median(middles, axis=0)).T).argmin()]
         span = max(VIEW_M, 3 * float(np.median([roof.outline.area for roof in place])) ** 0.5)
         ground_from_view = Affine.translation(*centre - span / 2) @ Affine.scale(span / VIEW_PX)
         true, drawn = (
-            move_shapes(~ground_from_view, _shapes([face for roof in roofs for face in _faces(roof)]))
+            move_shapes(~ground_from_view, _shapes([part for roof in roofs for part in self._drawn(roof)]))
             for roofs in (self.roofs, found)
         )
         return View(self.mosaic.read(ground_from_view, (VIEW_PX, VIEW_PX))[0], true, drawn)
@@ -80,9 +84,9 @@ class SceneExam:
         outlines = _shapes([roof.outline for roof in found])
         counts = building_counts(self.true, outlines)
         figures = {"f1": f1(*counts[:3]), "area_iou": percent(*counts[3:])}
-        if detailed := [roof for roof in self.roofs if roof.faces is not None and self.detail is not Detail.OUTLINE]:
+        if self.detailed:
             faces = _shapes([face for roof in found for face in roof.faces])
-            there = _share_within(faces, shapely.union_all([roof.outline for roof in detailed])) > 0.25
-            true = _shapes([face for roof in detailed for face in _faces(roof)])
+            there = _share_within(faces, shapely.union_all([roof.outline for roof in self.detailed])) > 0.25
+            true = _shapes([face for roof in self.detailed for face in _faces(roof)])
             figures["face_f1"] = f1(*building_counts(true, faces[there])[:3])
         return Result(figures, [self._view(self.places[index], found) for index in spread(len(self.places), VIEWS)])

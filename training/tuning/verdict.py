@@ -21,7 +21,9 @@ NAMES = {"f1": "Building F1", "area_iou": "Area IoU", "tight_f1": "Tight F1"}
 
 
 def verdict(before: Result, after: Result, exam: Exam) -> dict[str, Any]:
-    better = round(after.score - before.score, 1) >= LEAST_GAIN
+    """Better is a higher mean of the figures, with the first and foremost of them no lower."""
+    first = next(iter(before.figures))
+    better = round(after.score - before.score, 1) >= LEAST_GAIN and after.figures[first] >= before.figures[first]
     lines = [
         f"The new model is {'better' if better else 'no better'} than its base, on {exam.subject} kept aside:",
         *(
