@@ -28,7 +28,8 @@ from ..core.imagery import Imagery
 from ..core.layers import PARTS, file_of, open_layer
 
 LABEL_KINDS = {"auto": "Tell from the shapes", "footprints": "Footprints", "faces": "Roof faces"}
-Report, IsCancelled = Callable[[float, str], None], Callable[[], bool]
+Report = Callable[[float, str], None]
+IsCancelled = Callable[[], bool]
 
 
 def _copy_layers(source: Path, names: list[str], target: Path) -> None:

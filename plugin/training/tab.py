@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QScrollA
 
 from ..common import remember, setting
 from ..core.workspace import Workspace
+from ..facades.desk import Desk
 from ..setup.environment import engine_python
 from ..ui.widgets import button, remembered_choice
 from .forms import RoofForm, WindowForm
@@ -20,9 +21,9 @@ from .run_panel import RunPanel
 
 
 class TrainTab(QWidget):
-    def __init__(self, iface: Any, workspace: Workspace) -> None:
+    def __init__(self, iface: Any, workspace: Workspace, desk: Desk) -> None:
         super().__init__()
-        self._iface, self._workspace = iface, workspace
+        self._iface, self._workspace, self._desk = iface, workspace, desk
         self.kind = remembered_choice("train_kind", {"roofs": "Roofs", "windows": "Windows"}, "roofs")
         self.roofs, self.windows, self.name, self.minutes = RoofForm(iface), WindowForm(), QLineEdit(), QDoubleSpinBox()
         self.name.setPlaceholderText("After the data")
@@ -58,6 +59,7 @@ class TrainTab(QWidget):
 
     def showEvent(self, event: Any) -> None:
         self.roofs.suggest(self._workspace.store)
+        self.windows.suggest(str(self._desk.survey.path) if self._desk.survey else "")
         self.progress.refresh()
         self.models.refresh()
 

@@ -43,7 +43,7 @@ class Dock(QgsDockWidget):
         self.run = RunPanel(iface, workspace)
         self.results, self.engine = ResultsPanel(iface, workspace, self.run), EngineTab(workspace)
         self.facades = FacadesTab(iface, workspace)
-        self.train = TrainTab(iface, workspace)
+        self.train = TrainTab(iface, workspace, self.facades.desk)
         self.tabs = QTabWidget()
         self.tabs.addTab(_page(self.run, self.results), "Roofs")
         self.tabs.addTab(_page(self.facades), "Façades")

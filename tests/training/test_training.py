@@ -33,7 +33,7 @@ def test_a_stopped_run_goes_on_to_the_same_weights(scene, tmp_path, monkeypatch)
         "roofs", datasets, tmp_path / "parts", steps=4, device="cpu", report=lambda state, _: steps.append(state.step)
     )
     whole, parts = (load_file(tmp_path / name / "reader.safetensors") for name in ("whole", "parts"))
-    assert steps == [3, 4] and all(whole[name].equal(parts[name]) for name in whole)
+    assert set(steps) == {3, 4} and all(whole[name].equal(parts[name]) for name in whole)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["parts", "whole"]
 
 

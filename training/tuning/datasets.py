@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from ...engine.arrays import Array
 from ...engine.devices import Device
 from ...engine.errors import InputError
 from ...engine.models import load_network, new_network
@@ -75,7 +76,8 @@ def _roof_exam(kind: str, sets: list[tuple[list[Row], Detail]], device: Device) 
     rows = [row for own, _ in sets for row in own]
 
     def take(networks: Networks) -> Result:
-        reader, results = Reader(networks["reader"], device), []
+        reader = Reader(networks["reader"], device)
+        results: list[tuple[dict[str, Any], Array]] = []
         for own, detail in sets:
             if kind == "roofs":
                 results += roof_results(own, reader, detail)

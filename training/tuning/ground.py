@@ -50,6 +50,7 @@ class Knowledge:
 
 @dataclass(frozen=True)
 class Tile:
+    ground_from_pixels: Affine
     image: Image
     buildings: Array
     weights: Image
@@ -71,7 +72,7 @@ def _tile(mosaic: Mosaic, knowledge: Knowledge, ground_from_tile: Affine) -> Til
     )
     weights = np.dstack([known, 1 - known, 0 * known]) * (valid * (aside == 0))[..., None]
     buildings = move_shapes(~ground_from_tile, knowledge.buildings[shapely.intersects(box, knowledge.buildings)])
-    return Tile(image, buildings, (255 * weights).astype(np.uint8))
+    return Tile(ground_from_tile, image, buildings, (255 * weights).astype(np.uint8))
 
 
 def _scattered(shape: shapely.Geometry, count: int) -> Array:
@@ -104,7 +105,7 @@ class GroundLesson:
             for index in spread(len(cells), MOST_TILES)
         }
         chances *= np.isin(owners, list(self.tiles))
-        self.owners, self.centres, self.chances = owners, points - corners[owners], chances / chances.sum()
+        self.owners, self.centres, self.chances = owners, points * pixel, chances / chances.sum()
 
     def __getstate__(self) -> dict[str, Any]:
         """A process that draws batches needs no network."""
@@ -117,7 +118,7 @@ class GroundLesson:
             Affine.translation(*side * rng.uniform(0.3, 0.7, 2))
             @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4)))
             @ Affine.scale(scale, scale * rng.choice([-1, 1]))
-            @ Affine.translation(*-self.centres[index])
+            @ Affine.translation(*-np.array(~tile.ground_from_pixels @ self.centres[index]))
         )
         shapes = move_shapes(window_from_tile, tile.buildings)
         shapes = shapes[shapely.intersects(shapes, shapely.box(0, 0, side, side))]

@@ -47,7 +47,7 @@ def window_exam(facades: Sequence[Facade], device: Device) -> Exam:
 
 def window_course(labels: WindowLabels, base: Path | None, device: Device) -> Course:
     # A photo that was saved twice must not be on both sides.
-    by_pixels = {hashlib.sha256(facade.image).digest(): facade for facade in labels.complete}
+    by_pixels = {hashlib.sha256(facade.image.tobytes()).digest(): facade for facade in labels.complete}
     glazed = [facade for facade in by_pixels.values() if len(facade.windows)]
     if len(glazed) < LEAST_PHOTOS:
         raise InputError(
