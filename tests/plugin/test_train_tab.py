@@ -109,10 +109,11 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     before = find_windows(photos)
     for number in 1, 2, 3:
         facades.desk.go(number)
+        facades.desk.draw([(20, 20), (20, 80), (60, 80), (60, 20)])
         facades.results.viewer.reviewed.click()
         app.settle()
     begin(app, tab, "windows", tab.progress.stop.isEnabled)
-    assert tab.progress.labels.text() == f"{len(before)} windows in 3 photos."
+    assert tab.progress.labels.text() == f"{len(before) + 3} windows in 3 photos."
     app.press(tab.progress.stop)
     app.settle()
     assert "on 1 photo kept aside" in tab.models.verdict.text()
