@@ -26,7 +26,7 @@ class TrainTab(QWidget):
         self._iface, self._workspace, self._desk = iface, workspace, desk
         self.kind = remembered_choice("train_kind", {"roofs": "Roofs", "windows": "Windows"}, "roofs")
         self.roofs, self.windows, self.name, self.minutes = RoofForm(iface), WindowForm(), QLineEdit(), QDoubleSpinBox()
-        self.name.setPlaceholderText("After the data")
+        self.name.setPlaceholderText("That of the imagery or labels")
         self.minutes.setDecimals(1)
         self.minutes.setRange(0.1, 6000)
         self.minutes.setSuffix(" minutes")
@@ -36,11 +36,8 @@ class TrainTab(QWidget):
         self.progress, self.models = RunPanel(workspace), ModelList(workspace)
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.addRow("Teach", self.kind)
-        for label, field in (*self.roofs.rows.items(), *self.windows.rows.items()):
+        for label, field in ("Teach", self.kind), ("Name", self.name), ("Time", self.minutes):
             self._form.addRow(label, field)
-        self._form.addRow("Name", self.name)
-        self._form.addRow("Time", self.minutes)
         for widget in self.start, self.progress, self.models:
             self._form.addRow(widget)
         self.kind.currentIndexChanged.connect(self._refresh)
@@ -52,10 +49,17 @@ class TrainTab(QWidget):
         return self.roofs if self.kind.currentData() == "roofs" else self.windows
 
     def _refresh(self) -> None:
-        for form in self.roofs, self.windows:
-            for field in form.rows.values():
-                for widget in field, self._form.labelForField(field):
-                    widget.setVisible(form is self._chosen())
+        """Takes the other kind's rows out, since in Qt 5 a hidden row leaves a gap."""
+        for field in (*self.roofs.rows.values(), *self.windows.rows.values()):
+            if label := self._form.labelForField(field):
+                self._form.takeRow(field)
+                label.hide()
+                label.deleteLater()
+            field.setParent(self)
+            field.hide()
+        for place, (text, field) in enumerate(self._chosen().rows.items(), 1):
+            self._form.insertRow(place, text, field)
+            field.show()
 
     def showEvent(self, event: Any) -> None:
         self.roofs.suggest(self._workspace.store)

@@ -110,7 +110,7 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     for number in 1, 2, 3:
         facades.desk.go(number)
         facades.desk.draw([(20, 20), (20, 80), (60, 80), (60, 20)])
-        facades.results.viewer.reviewed.click()
+        facades.desk.set_reviewed(True)
         app.settle()
     begin(app, tab, "windows", tab.progress.stop.isEnabled)
     assert tab.progress.labels.text() == f"{len(before) + 3} windows in 3 photos."
