@@ -29,8 +29,8 @@ def _picture(entry: Entry) -> Row:
 
 
 def _plan(photos: list[Row]) -> Row | None:
-    """The photos' places in the pixels of a plan with north up, and a scale bar."""
-    if not (placed := [photo for photo in photos if photo["latitude"] is not None]):
+    """The usable photos' places in the pixels of a plan with north up, and a scale bar."""
+    if not (placed := [photo for photo in photos if photo["geometry"] and photo["status"] == "ok"]):
         return None
     lon, lat = np.array([(photo["longitude"], photo["latitude"]) for photo in placed]).T
     east = ((lon - lon[0] + 180) % 360) * math.cos(math.radians(lat.mean()))

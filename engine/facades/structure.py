@@ -11,6 +11,8 @@ from ..arrays import Array, Size
 from .vanishing import Lines, frontal, projected, upright
 
 MOST_CUTS, LEAST_GAIN, LEAST_CORNER_DEGREES = 24, 14, 30
+LEAST_STEPS = 4
+"""A second wall needs two pairs of neighbours, each with a line along the top and one along the bottom."""
 USUAL_FOCAL_DIAGONALS = 0.65
 """A phone's main camera: 28 mm on 35 mm film."""
 
@@ -63,9 +65,11 @@ def _corner(standing: Array, rays: Array) -> Array | None:
     x = standing[..., 0].mean(1)
     places = np.sort(x)
     left = x <= places[1 + np.argsort(-np.diff(places)[1:-1])[:MOST_CUTS], None]
-    if not len(left := left[(~left).sum(1) > 1]):
+    lines = Lines.of(standing)
+    steps = left[:, lines.windows[~lines.is_own]]
+    if not len(left := left[np.minimum(steps.all(2).sum(1), (~steps).all(2).sum(1)) >= LEAST_STEPS]):
         return None
-    levellings, misfits = Lines.of(standing).levelled(np.concatenate([left, ~left, np.ones((1, len(x)), bool)]))
+    levellings, misfits = lines.levelled(np.concatenate([left, ~left, np.ones((1, len(x)), bool)]))
     misfits = np.concatenate([np.fmax(misfits[: len(left)], misfits[len(left) : -1]), misfits[-1:]])
     noise = max(1.5 * np.nanmedian(abs(misfits), axis=1).min(), 0.004)
     # A line that a cut crosses costs as much as a rather poor one.

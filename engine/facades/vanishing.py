@@ -11,7 +11,11 @@ import numpy as np
 from ..arrays import Array
 
 SWAP = np.eye(3)[[1, 0, 2]]
-NEIGHBOUR_WIDTHS = 7
+NEIGHBOUR_WIDTHS, NEIGHBOUR_HEIGHTS = 7, 0.9
+"""How far along its row, and how far out of it, the next window may be."""
+OWN_SLACK = 1.5
+"""A model places a window better than it slants it, so the steps between windows count for more."""
+LEAST_FOLLOWED = 0.3
 FARTHEST = 0.97
 """How much of the way to its vanishing point a wall's windows may reach."""
 PULL = np.array([1e-6, 0.03])
@@ -38,7 +42,7 @@ def neighbours(quads: Array) -> Array:
     frames = np.linalg.inv(np.stack([across, down], -1) + 1e-9 * np.eye(2))
     right, below = (frames @ (centres.T - centres[..., None])).swapaxes(0, 1)
     heights = np.hypot(*down.T)
-    in_row = (right > 0.7) & (right < NEIGHBOUR_WIDTHS) & (abs(below - below.T) < 0.9)
+    in_row = (right > 0.7) & (right < NEIGHBOUR_WIDTHS) & (abs(below - below.T) < 2 * NEIGHBOUR_HEIGHTS)
     in_row &= (heights < 1.6 * heights[:, None]) & (heights[:, None] < 1.6 * heights)
     cost = np.where(in_row, right + 2 * abs(below), np.inf)
     first = np.flatnonzero(in_row.any(1))
@@ -63,7 +67,13 @@ class Lines:
         ends = np.concatenate([edges, edges.mean(2)[pairs].swapaxes(1, 2)]).reshape(-1, 2, 2)
         windows = np.concatenate([own, pairs]).repeat(2, 0)
         sizes = np.hypot(*(quads[:, 2] - quads[:, 0]).T)
-        return cls(ends, windows, np.sqrt(sizes[windows].mean(1) * np.median(sizes)) + 1e-9)
+        slack = np.sqrt(sizes[windows].mean(1) * np.median(sizes)) + 1e-9
+        return cls(ends, windows, slack * np.where(windows[:, 0] == windows[:, 1], OWN_SLACK, 1))
+
+    @property
+    def is_own(self) -> Array:
+        """Which lines are one window's own."""
+        return np.asarray(self.windows[:, 0] == self.windows[:, 1])
 
     def levelled(self, chosen: Array) -> tuple[Array, Array]:
         """For each of (k, n) masks of windows, the homography that levels their lines and keeps verticals upright,
@@ -82,11 +92,15 @@ class Lines:
         for step in range(7):
             a, b = fit.T[..., None]
             slope = (a - b * y) / (1 - b * x)
-            misfit = dy - dx * slope
+            # A model tends to draw windows squarer than they are, so their own lines may follow the slope in part.
+            rise = weights * self.is_own * dx * slope
+            followed = ((rise @ dy + 1e-4) / ((rise * slope) @ dx + 1e-4)).clip(LEAST_FOLLOWED, 1)
+            run = dx * np.where(self.is_own, followed[:, None], 1)
+            misfit = dy - run * slope
             if step > 1:
                 usual = (weights * abs(misfit)).sum(1, keepdims=True) / weights.sum(1, keepdims=True)
                 weights = kept / (1 + (misfit / (3 * usual + 1e-4)) ** 2)
-            change = np.stack([np.ones_like(x), slope * x - y], 1) * (dx / (1 - b * x))[:, None]
+            change = np.stack([np.ones_like(x), slope * x - y], 1) * (run / (1 - b * x))[:, None]
             weighted = change * weights[:, None]
             normal = weighted @ change.swapaxes(1, 2) + np.diag(PULL)
             fit += np.linalg.solve(normal, weighted @ misfit[..., None] - (PULL * fit)[..., None])[..., 0]
@@ -105,9 +119,16 @@ def upright(quads: Array) -> Array:
     return SWAP @ across(transposed(quads)) @ SWAP
 
 
+def _squared(quads: Array) -> Array:
+    return np.stack([(quads + quads[:, [1, 0, 3, 2]])[..., 0], (quads + quads[:, ::-1])[..., 1]], -1) / 2
+
+
 def frontal(quads: Array) -> Array:
     """The homography that makes one wall's windows upright rectangles, at any scale along x and along y."""
     homography = np.eye(3)
-    for step in upright, across, upright, across:
+    for step in upright, across:
         homography = step(projected(homography, quads)) @ homography
+    # From here on the windows' own slants only hold the fit where it is, and their places move it.
+    for step in (upright, across) * 2:
+        homography = step(_squared(projected(homography, quads))) @ homography
     return homography

@@ -78,9 +78,12 @@ class Desk(QObject):
             else:
                 self.open(files[-1] if files else None)
 
+    def _survey_of(self, path: Path) -> Survey:
+        return self.survey if self.survey and self.survey.path == path else Survey(path)
+
     def open(self, path: Path | None) -> None:
         with self.guard():
-            survey = Survey(path) if path else None
+            survey = self._survey_of(path) if path else None
             if path and path not in self.files():
                 load_group(path, ON_MAP, mark)
             self.survey, self.photo, self._files = survey, None, self.files()
@@ -132,7 +135,7 @@ class Desk(QObject):
 
     def _complete(self, path: Path, number: int, change: Callable[[Survey, Features], None]) -> None:
         """Adds what the engine has worked out, to a photo that may no longer be current."""
-        survey = self.survey if self.survey and self.survey.path == path else Survey(path)
+        survey = self._survey_of(path)
         with survey.editing(number, is_step=False) as features:
             change(survey, features)
         self.go(self.number())

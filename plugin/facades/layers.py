@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import (
+    QgsFeatureRequest,
     QgsFillSymbol,
     QgsGeometryGeneratorSymbolLayer,
     QgsLineSymbol,
@@ -18,11 +19,12 @@ from qgis.core import (
 
 from ..core.styles import GREEN, ORANGE, RED, YELLOW, rules
 
+STYLES = QgsSymbolLayer.Property
 ON_MAP = "photos", "facades"
 ROLE = "mansard/facade_role"
 COLOURS = {"unassessed": YELLOW, "intact": GREEN, "damaged": ORANGE, "missing": RED}
 HARMED, ASSESSED = "(damaged + missing)", "(intact + damaged + missing)"
-LABEL = f"if({ASSESSED} > 0, round(100 * {HARMED} / {ASSESSED}) || '% of ' || {ASSESSED} || ' assessed', NULL)"
+LABEL = f"if({ASSESSED} > 0, round(100 * {HARMED} / {ASSESSED}) || '% of ' || {ASSESSED}, NULL)"
 CONE = """
 with_variable('reach', @map_scale * 0.013 / 111320, make_polygon(make_line(array_prepend(array_foreach(
     generate_series(-4, 4),
@@ -35,12 +37,13 @@ with_variable('reach', @map_scale * 0.013 / 111320, make_polygon(make_line(array
 
 def _camera(colour: str) -> QgsSymbol:
     symbol = QgsMarkerSymbol.createSimple({"color": colour, "size": "3", "outline_color": "35,35,35"})
-    fill = QgsFillSymbol.createSimple({"color": f"{colour},90", "outline_color": "35,35,35", "outline_width": "0.15"})
-    fill.symbolLayer(0).setDataDefinedProperty(
-        QgsSymbolLayer.Property.PropertyFillStyle, QgsProperty.fromExpression("if(heading IS NULL, 'no', 'solid')")
-    )
-    # The geometry test leaves the cone out of the legend.
-    when = "$geometry IS NOT NULL AND coalesce(heading, magnetic_heading) IS NOT NULL"
+    # Blank but for a photo's own values, which keeps the cone out of the legend.
+    blank = {"style": "no", "outline_style": "no", "outline_color": "35,35,35", "outline_width": "0.15"}
+    fill = QgsFillSymbol.createSimple({"color": f"{colour},90", **blank})
+    for style, otherwise in (STYLES.PropertyFillStyle, "no"), (STYLES.PropertyStrokeStyle, "dash"):
+        chosen = f"CASE WHEN heading >= 0 THEN 'solid' WHEN magnetic_heading >= 0 THEN '{otherwise}' END"
+        fill.symbolLayer(0).setDataDefinedProperty(style, QgsProperty.fromExpression(chosen))
+    when = "coalesce(heading, magnetic_heading) IS NOT NULL"
     cone = QgsGeometryGeneratorSymbolLayer.create(
         {"geometryModifier": f"if({when}, {' '.join(CONE.split())}, NULL)", "SymbolType": "Fill"}
     )
@@ -71,6 +74,8 @@ def mark(layer: QgsVectorLayer, role: str) -> None:
         ("Over half damaged", f"{HARMED} > intact", _camera(RED)),
         ("Not usable", "status <> 'ok'", QgsMarkerSymbol.createSimple({"color": "160,160,160", "size": "2"})),
     )
+    renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(HARMED, True, True)]))
+    renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
     layer.setLabeling(_labels())
     layer.setLabelsEnabled(True)

@@ -12,7 +12,7 @@ from ..tools.base import DRAG_PX, LEFT, RIGHT
 from .layers import COLOURS
 from .quads import Quad
 
-GRAB_PX, LABEL_FROM_PX, MOST_ZOOM = 9, 26, 16
+GRAB_PX, LABEL_FROM_PX, MOST_ZOOM = 9, 40, 16
 MORE = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
@@ -184,9 +184,9 @@ class PhotoView(QWidget):
         painter.setBrush(QColor("white"))
         for corner in outline if is_selected else ():
             painter.drawEllipse(corner, 4.5, 4.5)
-        if shape.label and outline.boundingRect().width() > LABEL_FROM_PX:
+        if shape.label and (bounds := outline.boundingRect()).height() > LABEL_FROM_PX:
             box = QRectF(painter.fontMetrics().boundingRect(shape.label)).adjusted(-3, 0, 3, 0)
-            box.moveCenter(outline.boundingRect().center())
+            box.moveCenter(QPointF(bounds.center().x(), bounds.bottom() + box.height() / 2 + 3))
             painter.fillRect(box, QColor(0, 0, 0, 150))
             painter.setPen(QColor("white"))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, shape.label)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import NULL, QgsFeature, QgsFeatureRequest, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QTimer
 
 from ..common import PluginError
 from ..core.layers import file_of
@@ -35,6 +36,14 @@ class Survey(Writer):
         super().__init__(path, ROLES)
         self.done: list[Features] = []
         self.undone: list[Features] = []
+        # QGIS can cache a stale drawing of a layer that changes while it is being drawn.
+        self._again = QTimer()
+        self._again.setSingleShot(True)
+        self._again.timeout.connect(self._repaint)
+
+    def _repaint(self) -> None:
+        for layer in self.shown():
+            layer.triggerRepaint()
 
     def shown(self) -> list[QgsVectorLayer]:
         layers = QgsProject.instance().mapLayers().values()
@@ -75,6 +84,7 @@ class Survey(Writer):
             if gone := set(stored) - {each.id() for each in new[role]}:
                 self.check(role, provider.deleteFeatures(list(gone)))
         self.refresh()
+        self._again.start(400)
 
     @contextmanager
     def editing(self, number: int, is_step: bool = True) -> Iterator[Features]:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsFeature
+from qgis.core import QgsApplication, QgsFeature, QgsProject
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon, QKeySequence, QPixmap
 from qgis.PyQt.QtWidgets import QAction, QCheckBox, QToolBar, QVBoxLayout, QWidget
@@ -122,7 +122,9 @@ class Viewer(QWidget):
             self.view.select(added)
 
     def _assess(self, condition: str) -> None:
-        self._desk.assess(self.view.selection, condition)
+        """Drops the selection, so that the next verdict cannot reach these windows unnoticed."""
+        ids, self.view.selection = self.view.selection, set()
+        self._desk.assess(ids, condition)
 
     def _rest(self) -> None:
         self.view.select({key for key, shape in self.view.shapes.items() if shape.condition == "unassessed"})
@@ -140,14 +142,16 @@ class Viewer(QWidget):
         self.view.shapes = {window.id(): _shape(window) for window in self._desk.windows}
         if self._shown != (survey.path, photo["photo_id"]):
             self._shown = survey.path, photo["photo_id"]
-            self.setWindowTitle(f"Photo {photo['photo_id']}: {photo['path']}")
+            self.setWindowTitle(f"{photo['path']} (photo {photo['photo_id']})")
             self._load(survey.file(photo), photo)
         self.reviewed.setChecked(bool(value(photo, "reviewed")))
         self.view.select(self.view.selection)
 
     def _load(self, file: Path, photo: QgsFeature) -> None:
+        waiting = "Waiting for the engine's other work…" if self._desk.engine.is_busy() else "Loading…"
         if self._loading and self._loading in Task.running:
             self._loading.cancel()
+            waiting = "Loading…"
         wanted = self._shown
 
         def done(task: Task) -> None:
@@ -160,7 +164,7 @@ class Viewer(QWidget):
                 self.view.show_message(str(task.error or "Loading was cancelled."))
             self._show_state()
 
-        self.view.show_message("Loading…" if photo["status"] == "ok" else f"Not used: {photo['problem']}.")
+        self.view.show_message(waiting if photo["status"] == "ok" else f"Not used: {photo['problem']}.")
         if photo["status"] == "ok":
             engine, arguments = self._desk.engine, {"path": str(file)}
             self._loading = Task(
@@ -197,7 +201,7 @@ class Viewer(QWidget):
         survey, photo = self._desk.survey, self._desk.photo
         with self._desk.guard():
             if survey and photo is not None:
-                name = survey.path.with_name(f"{survey.file(photo).stem} rectified")
+                name = Path(QgsProject.instance().homePath() or Path.home(), f"{survey.file(photo).stem} rectified")
                 if path := ask_where(self, "Save the rectified view", name, {".jpg": "JPEG", ".png": "PNG"}):
                     self.save_rectified(path)
 

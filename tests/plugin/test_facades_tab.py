@@ -127,6 +127,7 @@ def test_windows_are_assessed_and_the_photo_counts_them(app, tab, path, hand):
     hand.do("Damaged")
     hand.click(second.geometry().centroid())
     hand.do("Missing")
+    assert not hand.view.selection
     photo = app.shown("photos")[0]
     assert (photo["intact"], photo["damaged"], photo["missing"], photo["reviewed"]) == (0, 1, 1, 0)
     hand.do("Select the unassessed")

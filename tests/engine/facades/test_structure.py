@@ -6,17 +6,26 @@ from mansard.engine.rendered.facades import random_walls
 SIZE = 4000, 3000
 
 
-def grid(rng, count, missing=0.2, noise=0.03):
-    """Quads and their wall, storey and column. Each corner strays by `noise` of its window's width and height."""
+def grid(rng, count, missing=0.2, noise=0.03, timid=0.0, tight=False):
+    """Quads and their wall, storey and column. Each corner strays by `noise` of its window's width and height.
+
+    `timid` takes that share of the slant out of each quad, as a model does that leans towards upright boxes.
+    `tight` grows the windows until little wall is left between them.
+    """
     slant = rng.uniform(-60, 60) if count == 1 else rng.uniform(25, 65)
     walls = random_walls(rng, rng.integers(2, 11), rng.integers(3, 11, count).tolist(), SIZE, slant)
     quads, truth = [], []
     for number, wall in enumerate(walls, 1):
+        if tight:
+            room = (wall.boxes[0, 1, 0] - wall.boxes[0, 0, 2], wall.boxes[0, 0, 1] - wall.boxes[1, 0, 3])
+            wall.boxes[..., 2:] += room * rng.uniform(0.3, 0.85, 2)
         kept = rng.random(wall.boxes.shape[:2]) > missing
         places = np.argwhere(kept)
         quads.append(wall.quads()[kept])
         truth.append(np.c_[np.full(len(places), number), places - places.min(0) + 1])
     quads = np.concatenate(quads)
+    upright = np.stack([(quads + quads[:, [1, 0, 3, 2]])[..., 0], (quads + quads[:, ::-1])[..., 1]], -1) / 2
+    quads += timid * (upright - quads)
     return quads + noise * np.ptp(quads, axis=1, keepdims=True) * rng.normal(size=quads.shape), np.concatenate(truth)
 
 
@@ -28,10 +37,11 @@ def share_right(count, photos, seed=0, **options):
     return np.mean(right)
 
 
+@pytest.mark.parametrize("options", [{}, {"timid": 0.4}, {"tight": True}], ids=["plain", "timid", "tight"])
 @pytest.mark.parametrize("walls", [1, 2])
-def test_walls_storeys_and_columns_are_right_on_noisy_grids_with_windows_missing(walls):
-    share = share_right(walls, 100)
-    print(f"{walls} wall(s): {share:.1%} right")
+def test_walls_storeys_and_columns_are_right_on_noisy_grids_with_windows_missing(walls, options):
+    share = share_right(walls, 60, **options)
+    print(f"{walls} wall(s) {options}: {share:.1%} right")
     assert share >= 0.95
 
 
