@@ -70,6 +70,7 @@ def save_survey(folder):
     phone = facade(3, (3,), 10, (600, 800))[0]
     phone.save(photos / "5 phone.HEIC", exif=tags(beside(-30, 5), 180), enc_params={"preset": "ultrafast"})
     save_footprints(folder / "footprints.geojson", {"school": (-8, 15, 12, 27), "depot": (-45, -30, -20, -12)})
+    phone.save(folder / "abroad.jpg", exif=tags((-94.3, 39.1), 90))
     return photos.parent
 
 

@@ -42,7 +42,7 @@ def _text(value: Any) -> str:
 
 
 def _taken(tags: Tags) -> str:
-    stamp = _text(tags.get(Base.DateTimeOriginal) or tags[Base.DateTimeDigitized])
+    stamp = _text(tags.get(Base.DateTimeOriginal) or tags.get(Base.DateTimeDigitized) or tags[Base.DateTime])
     moment = datetime.fromisoformat(stamp.replace(":", "-", 2) if stamp[4] == ":" else stamp)
     with suppress(KeyError, ValueError):
         moment = datetime.fromisoformat(moment.isoformat() + _text(tags[Base.OffsetTimeOriginal]))
@@ -55,7 +55,7 @@ def _degrees(value: Any, side: Any, signs: Mapping[str, int]) -> float:
     degrees = sum(
         float(part) / 60**place for place, part in enumerate(parts) if not place or getattr(part, "numerator", True)
     )
-    return signs[_text(side)[0]] * abs(degrees)
+    return degrees if degrees < 0 else signs[_text(side)[0]] * degrees
 
 
 def _position(gps: Tags) -> tuple[float, float] | None:

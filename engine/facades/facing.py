@@ -19,6 +19,8 @@ from .exif import Capture
 DEGREES = CRS.from_epsg(4326)
 REACH_M, STRAIGHT_M, PARTY_WALL_M = 100, 0.3, 0.3
 METRES_PER_DEGREE = 110_000
+WORLD = shapely.box(-180, -90, 180, 90)
+"""For photos so far apart that their box may mean nothing in the footprints' own CRS."""
 
 
 def ground_in_view(captures: Iterable[Capture]) -> shapely.Geometry | None:
@@ -27,7 +29,7 @@ def ground_in_view(captures: Iterable[Capture]) -> shapely.Geometry | None:
         return None
     low, high = np.min(positions, 0), np.max(positions, 0)
     margin = REACH_M / METRES_PER_DEGREE / np.array([math.cos(math.radians(min(max(-low[1], high[1]), 89))), 1])
-    return shapely.box(*np.maximum(low - margin, (-180, -90)), *np.minimum(high + margin, (180, 90)))
+    return WORLD if (high - low).max() > 1 else shapely.box(*low - margin, *high + margin)
 
 
 class Walls:
@@ -36,8 +38,9 @@ class Walls:
     def __init__(self, footprints: Vector | None, box: shapely.Geometry | None) -> None:
         if footprints and not os.path.exists(vector_file(footprints)):
             raise InputError(f"There is no file {footprints}.")
+        near = None if box is WORLD else box
         none = Polygons(np.empty(0, object), np.empty(0, int), {}, 0)
-        self._footprints = read_polygons(footprints, DEGREES, box) if footprints and box else none
+        self._footprints = read_polygons(footprints, DEGREES, near) if footprints and box else none
         self._tree, self._ruler = shapely.STRtree(self._footprints.shapes), Ruler(DEGREES)
 
     def _faced(self, position: tuple[float, float], heading: float) -> tuple[int, dict[str, Any]] | None:

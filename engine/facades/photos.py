@@ -108,9 +108,9 @@ def _reduced(file: PIL.Image.Image, longest_px: int) -> PIL.Image.Image:
     return colour.resize(small, PIL.Image.Resampling.HAMMING, reducing_gap=2)
 
 
-def _is_panorama(photo: Photo, xmp: bytes) -> bool:
+def _is_panorama(photo: Photo, xmp: str) -> bool:
     """By its tags. Failing those, a 2:1 image through no ordinary lens that is huge, or whose two ends join."""
-    if re.search(rb"ProjectionType\W+equirectangular", xmp, re.IGNORECASE):
+    if re.search(r"ProjectionType\W+equirectangular", xmp, re.IGNORECASE):
         return True
     width, height = photo.size
     if abs(width - 2 * height) > 2 or width < 1000 or (photo.capture.field_of_view or 360) < 130:
@@ -133,7 +133,6 @@ def captures_of(paths: Iterable[Path]) -> Iterator[Capture]:
 def read_photo(path: str | os.PathLike[str], longest_px: int) -> Photo:
     """Reads a photo with at most `longest_px` along its longer side, or raises `PhotoError`."""
     path, capture = Path(path), Capture()
-    too_large = "too large", "it has more than 200 megapixels"
     try:
         if not path.is_file():
             raise OSError("it is missing, or is not a file that can be opened")
@@ -143,9 +142,9 @@ def read_photo(path: str | os.PathLike[str], longest_px: int) -> Photo:
             size, turn, capture = _header(file)
             small = _reduced(file, longest_px)
             photo = Photo(np.array(small if turn is None else small.transpose(turn)), size, capture)
-            is_panorama = _is_panorama(photo, file.info.get("xmp") or b"")
+            is_panorama = _is_panorama(photo, str(file.info.get("xmp")))
     except PIL.Image.DecompressionBombError:
-        raise PhotoError(path, *too_large, capture) from None
+        raise PhotoError(path, "too large", "it has more than 200 megapixels", capture) from None
     except PIL.UnidentifiedImageError:
         raise PhotoError(path, "unreadable", "it is not a JPEG, PNG, TIFF, WebP or HEIC image", capture) from None
     except Exception as error:  # Decoders raise many kinds on a damaged file.

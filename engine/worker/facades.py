@@ -26,9 +26,9 @@ def _reporter(emit: Emit) -> Callable[[Tally], None]:
 
 
 def ground_in_view(emit: Emit, photos: str) -> tuple[float, ...] | None:
-    """The box, in degrees, of the footprints that a job needs."""
+    """The box, in degrees, of the footprints that a job needs. It is empty if the job needs all."""
     box = facing.ground_in_view(captures_of(find_photos([photos])))
-    return box.bounds if box else None
+    return None if box is None else () if box is facing.WORLD else box.bounds
 
 
 def write_windows(emit: Emit, **options: Any) -> str:

@@ -24,7 +24,8 @@ ON_MAP = "photos", "facades"
 ROLE = "mansard/facade_role"
 COLOURS = {"unassessed": YELLOW, "intact": GREEN, "damaged": ORANGE, "missing": RED}
 HARMED, ASSESSED = "(damaged + missing)", "(intact + damaged + missing)"
-LABEL = f"if({ASSESSED} > 0, round(100 * {HARMED} / {ASSESSED}) || '% of ' || {ASSESSED}, NULL)"
+SHARE = f"round(100 * {HARMED} / {ASSESSED})"
+LABEL = f"if({ASSESSED} > 0, format('%1% damaged\\n%2 of %3 assessed', {SHARE}, {ASSESSED}, windows), NULL)"
 CONE = """
 with_variable('reach', @map_scale * 0.013 / 111320, make_polygon(make_line(array_prepend(array_foreach(
     generate_series(-4, 4),
@@ -56,6 +57,7 @@ def _labels() -> QgsVectorLayerSimpleLabeling:
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.isExpression, settings.dist = LABEL, True, 2.5
     text = settings.format()
+    text.setSize(8)
     text.buffer().setEnabled(True)
     settings.setFormat(text)
     return QgsVectorLayerSimpleLabeling(settings)

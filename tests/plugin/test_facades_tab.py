@@ -6,7 +6,14 @@ from types import SimpleNamespace
 import pytest
 from driver import ENGINE_PYTHON, LEFT, features
 from qgis import processing
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProcessingException, QgsProject, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProcessingException,
+    QgsProject,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QWheelEvent
 from qgis.PyQt.QtWidgets import QApplication, QFileDialog
@@ -182,7 +189,7 @@ def test_the_viewer_zooms_pans_and_shows_every_kind_of_photo(app, tab, path, han
     app.settle()
     assert QImage(str(tmp_path / "wall.png")).width() > 300
     hand.do("Previous")
-    assert hand.viewer.windowTitle().endswith("HEIC") and hand.view.has_picture()
+    assert "HEIC" in hand.viewer.windowTitle() and hand.view.has_picture()
     hand.do("Previous")
     assert not hand.view.has_picture() and not hand.viewer.reviewed.isEnabled()
     QgsProject.instance().clear()
@@ -206,7 +213,10 @@ def test_a_photo_without_tags_is_placed_aimed_and_tied(app, tab, street, path):
     assert features(path, "photos")[2].geometry().isEmpty() and len(features(path, "facades")) == 2
     app.press(tab.results.redo)
     app.press(tab.results.redo)
-    assert len(features(path, "facades")) == 3 and not app.errors
+    assert len(features(path, "facades")) == 3
+    tab.desk.place(QgsPointXY(-94.3, 39.1))
+    app.settle()
+    assert len(features(path, "facades")) == 2 and not app.errors
 
 
 def test_the_report_and_the_table_carry_the_assessments(app, tab, path, monkeypatch):
@@ -228,3 +238,14 @@ def test_processing_loads_styled_layers_and_replaces_nothing(app, tab, street, t
     assert tab.desk.photo["path"].endswith("HEIC") and (tmp_path / "r.html").exists()
     with pytest.raises(QgsProcessingException):
         processing.run("mansard:windows", {**parameters, "OVERWRITE": True})
+
+
+def test_a_photo_from_another_continent_costs_the_others_no_wall(app, street, tmp_path):
+    utm = {"INPUT": street.footprints, "TARGET_CRS": "EPSG:32633", "OUTPUT": "memory:"}
+    footprints = processing.run("native:reprojectlayer", utm)["OUTPUT"]
+    photos = shutil.copytree(street.photos / "dag två", tmp_path / "photos")
+    shutil.copy(street.photos.with_name("abroad.jpg"), photos)
+    processing.run(
+        "mansard:windows", {"INPUT": str(photos), "FOOTPRINTS": footprints, "OUTPUT": str(photos / "w.gpkg")}
+    )
+    assert [wall["name"] for wall in features(photos / "w.gpkg", "facades")] == ["depot"]

@@ -2,10 +2,12 @@ import cv2
 import geopandas
 import numpy as np
 import pytest
+import shapely
 from mansard.engine.facades.exif import Capture
 from mansard.engine.facades.facing import Walls, ground_in_view
 from mansard.engine.facades.photos import Photo
 from mansard.engine.facades.rectify import rectified
+from mansard.engine.frames import paint
 from mansard.engine.rendered.facades import random_walls
 from street import HERE, SIZE, save_footprints
 
@@ -33,6 +35,15 @@ def test_footprints_in_another_crs_with_corners_along_a_wall(tmp_path):
     assert faced(tmp_path / "a.gpkg", 10)["length_m"] == 20
 
 
+def test_a_photo_from_another_continent_costs_the_others_nothing(tmp_path):
+    geopandas.read_file(save_footprints(tmp_path / "a.geojson", STREET)).to_crs(32633).to_file(tmp_path / "a.gpkg")
+    for far in (-94.3, 39.1), (105, 0.5):
+        captures = {1: Capture(position=far, heading=0), 2: Capture(position=HERE, heading=0)}
+        walls = Walls(tmp_path / "a.gpkg", ground_in_view(captures.values()))
+        assert walls.table(captures).columns["photo_id"].tolist() == [2]
+    assert faced(tmp_path / "a.gpkg", 0, (-94.3, 39.1)) is None
+
+
 def test_a_fix_inside_a_terrace_skips_its_own_and_its_party_walls(tmp_path):
     path = save_footprints(tmp_path / "a.geojson", {"own": (-5, -5, 5, 2), "next": (5, -5, 15, 2), **STREET})
     assert faced(path, 0)["name"] == "school" and faced(path, 90)["name"] == "east"
@@ -41,8 +52,10 @@ def test_a_fix_inside_a_terrace_skips_its_own_and_its_party_walls(tmp_path):
 @pytest.mark.parametrize("slant", [-50, 0, 35])
 def test_the_rectified_view_has_the_walls_own_shapes(slant):
     (wall,) = random_walls(np.random.default_rng(4), 3, [4], SIZE, slant)
-    image, quads = np.zeros((900, 1200, 3), np.uint8), wall.quads().reshape(-1, 4, 2)
-    cv2.fillPoly(image, np.round((quads - 0.5) * 16).astype(np.int32), (255, 255, 255), shift=4)
+    quads = wall.quads().reshape(-1, 4, 2)
+    image = (
+        (255 * paint(shapely.multipolygons(2 * quads), (2400, 1800), shrink=2)).astype(np.uint8)[..., None].repeat(3, 2)
+    )
     # The wall's two axes are square to each other, which gives the lens away.
     (x1, x2), (y1, y2), (w1, w2) = (wall.photo_from_wall - np.outer([600, 450, 0], wall.photo_from_wall[2]))[:, :2]
     focal = np.sqrt(-(x1 * x2 + y1 * y2) / (w1 * w2)) if slant else None
@@ -51,5 +64,5 @@ def test_the_rectified_view_has_the_walls_own_shapes(slant):
     _, _, stats, _ = cv2.connectedComponentsWithStats((view[..., 0] > 127).astype(np.uint8))
     _, _, width, height, area = stats[1:].T
     left, top, right, bottom = wall.boxes[0, 0]
-    assert len(area) == 12 and (area > 0.9 * width * height).all()
-    assert width / height == pytest.approx((right - left) / (bottom - top), rel=0.06)
+    assert len(area) == 12 and (area > 0.94 * width * height).all()
+    assert width / height == pytest.approx((right - left) / (bottom - top), rel=0.04)
