@@ -1,5 +1,6 @@
 """`mansard roofs` and `mansard demo`."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,17 @@ from .options import DetailLevel, Device, DeviceName, Model, Overwrite, parse_ar
 
 
 @contextmanager
+def _importing() -> Iterator[None]:
+    """Spares the garbage collector its searches through torch's modules, which are a fifth of a cold start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
 def _reporting() -> Iterator[Callable[[Progress], None]]:
     with progress_bar() as show:
         announced = False
@@ -25,7 +37,11 @@ def _reporting() -> Iterator[Callable[[Progress], None]]:
                 announced = True
             show(progress.share_done, f"{progress.buildings:,} buildings")
 
-        yield report
+        try:
+            yield report
+        except KeyboardInterrupt:
+            console.print("Stopped. The same command goes on from here.")
+            raise
 
 
 def roofs(
@@ -59,7 +75,8 @@ def roofs(
     overwrite: Overwrite = False,
 ) -> None:
     """Turn imagery into buildings, roof faces, edges and corners. If it is stopped, the same command goes on."""
-    from ..engine.roofs.job import vectorize_roofs
+    with _importing():
+        from ..engine.roofs.job import vectorize_roofs
 
     with _reporting() as report:
         result = vectorize_roofs(

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 import rasterio
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning, RasterioError
 
 from ..errors import InputError
 
@@ -19,8 +19,12 @@ CACHE_BYTES, OPEN_FILES = 256 * 2**20, 64
 
 
 def _open(path: str) -> Any:
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+    try:
         return rasterio.open(path)
+    except RasterioError as error:
+        if not os.path.exists(path) and ":" not in path[2:] and not path.startswith("/vsi"):
+            raise InputError(f"There is no file {path}.") from error
+        raise InputError(f"{path} cannot be read as a raster. Save it as a GeoTIFF. GDAL says: {error}") from error
 
 
 class Files:
@@ -34,11 +38,16 @@ class Files:
     @contextmanager
     def reading(self, path: str) -> Iterator[Any]:
         """The dataset, for this thread alone: GDAL allows no more."""
-        with self._turn:
+        with self._turn, warnings.catch_warnings():
+            for harmless in NotGeoreferencedWarning, NodataShadowWarning:
+                warnings.simplefilter("ignore", harmless)
             try:
                 yield self._opened(path)
             except RasterioError as error:
-                raise InputError(f"The raster {path} cannot be read: {error.__cause__ or error}") from error
+                raise InputError(
+                    f"{path} cannot be read: it is cut short or damaged, or lacks a part. Copy or export it again. "
+                    f"GDAL says: {error.__cause__ or error}"
+                ) from error
 
     def versions(self, path: str) -> Iterator[object]:
         """Values that change when a file of the raster does. One that is not on a disk always counts as changed."""

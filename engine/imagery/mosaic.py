@@ -20,7 +20,7 @@ from .ground import Ruler
 from .source import Source
 from .stretch import Stretch
 
-COARSEST_METRES = 1.25
+FINEST_METRES, COARSEST_METRES = 0.001, 1.25
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,11 @@ class Mosaic:
         self.metres_per_pixel: float = min(sizes)
         for source, size in zip(self.sources, sizes, strict=True):
             source.metres_per_pixel = size
+        if min(sizes) < FINEST_METRES:
+            raise InputError(
+                f"{self.sources[sizes.index(min(sizes))].path} would have {min(sizes):.1g} m a pixel in "
+                f"{self.crs.name}. Is the CRS right? --crs sets another."
+            )
         if max(sizes) > COARSEST_METRES:
             about = round(max(sizes), 1 if max(sizes) < 1.75 else 0)
             raise InputError(
@@ -86,12 +91,15 @@ class Mosaic:
         map_from_out = self.map_from_ground @ ground_from_out
         image, valid = np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
         for index in sorted(self._index.query(move_shapes(map_from_out, shapely.box(0, 0, *size)), "intersects")):
-            part, there = self.sources[index].read(map_from_out, size, self._stretch)
-            if there.all() and not valid.any():
+            source = self.sources[index]
+            bounds = move_shapes(~map_from_out, source.extent).bounds + np.array([-1, -1, 2, 2])
+            left, top, right, bottom = bounds.clip(0, size * 2).astype(int).tolist()
+            map_from_part, place = map_from_out @ Affine.translation(left, top), np.s_[top:bottom, left:right]
+            part, there = source.read(map_from_part, (right - left, bottom - top), self._stretch)
+            if there.shape == valid.shape and there.all() and not valid.any():
                 return part, there
-            cv2.copyTo(part, (there & ~valid).view(np.uint8), image)
-            if (valid := valid | there).all():
-                break
+            image[place] = cv2.copyTo(part, (there & ~valid[place]).view(np.uint8), image[place].copy())
+            valid[place] |= there
         return image, valid
 
     def check(self, place: shapely.Geometry) -> None:

@@ -78,7 +78,14 @@ class Source:
     def versions(self) -> Iterator[object]:
         """Values that change when what `read` gives may."""
         palette = None if self.bands.palette is None else self.bands.palette.tobytes()
-        yield self._own_crs.to_wkt(), self._own_from_pixels[:], self._nodata, self.bands.indexes, palette
+        yield (
+            self._own_crs.to_wkt(),
+            self._own_from_pixels[:],
+            self._nodata,
+            self.bands.indexes,
+            self.bands.alpha,
+            palette,
+        )
         yield from self._files.versions(self.path)
 
     def sample(self, count: int) -> Array:

@@ -11,17 +11,19 @@ import pyogrio
 import pyogrio.raw
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from ..arrays import Array
 from ..errors import InputError
 from ..frames import polygons_in
+from ..imagery.georeference import converted, converter
 
 Vector = str | os.PathLike[str]
 """`PATH` or `PATH:LAYER`."""
 Area: TypeAlias = Vector | Sequence[float] | shapely.Geometry
 """A vector, or (west, south, east, north) or a shape in the raster's CRS."""
+PEEK, AREA_PIECES = 10_000, 400
 
 
 @dataclass(frozen=True)
@@ -35,33 +37,45 @@ class Polygons:
     features: int
 
 
+def vector_file(vector: Vector) -> str:
+    """The path alone. Both it and the layer's name may hold colons."""
+    pieces = os.fspath(vector).split(":")
+    paths = (":".join(pieces[:count]) for count in range(len(pieces), 0, -1))
+    return next(filter(os.path.exists, paths), os.fspath(vector))
+
+
+def _has_polygons(path: str, layer: str, kind: str | None, is_alone: bool) -> bool:
+    """A layer of mixed geometry, as each folder of a KML file is, is judged by its first features."""
+    if not kind or "Point" in kind or "Line" in kind:
+        return False
+    if "Polygon" in kind or is_alone:
+        return True
+    packed = pyogrio.raw.read(path, layer=layer, columns=[], max_features=PEEK, force_2d=True)[2]
+    return bool((shapely.get_dimensions(shapely.from_wkb(packed, on_invalid="fix")) == 2).any())
+
+
 def _path_and_layer(vector: Vector) -> tuple[str, str]:
-    path, layer = os.fspath(vector), ""
-    if not os.path.exists(path) and os.path.exists(path.rpartition(":")[0]):
-        path, _, layer = path.rpartition(":")
-    if not os.path.exists(path):
+    if not os.path.exists(path := vector_file(vector)):
         raise InputError(f"There is no file {path}.")
     check_vector_path(path)
-    layers = dict(pyogrio.list_layers(path).tolist())
-    likely = [name for name, kind in layers.items() if kind and "Point" not in kind and "Line" not in kind]
+    layers, layer = dict(pyogrio.list_layers(path).tolist()), os.fspath(vector)[len(path) + 1 :]
     if layer and layer not in layers:
         raise InputError(f"{path} has no layer {layer!r}. It has: {', '.join(layers)}.")
-    if not layer and not likely:
+    if layer:
+        return path, layer
+    if not (likely := [name for name, kind in layers.items() if _has_polygons(path, name, kind, len(layers) == 1)]):
         raise InputError(f"{path} has no layer of polygons.")
-    if not layer and len(likely) > 1:
+    if len(likely) > 1:
         raise InputError(f"{path} has several layers of polygons: {', '.join(likely)}. Name one, as {path}:{likely[0]}")
-    return path, layer or likely[0]
-
-
-def vector_file(vector: Vector) -> str:
-    path = os.fspath(vector)
-    return path if os.path.exists(path) else path.rpartition(":")[0]
+    return path, likely[0]
 
 
 def _column(values: Array, kind: str) -> Array:
     """Restores the type of a column that arrives as something else."""
     if kind.startswith("list"):
         return np.array([None if value is None else ", ".join(map(str, value)) for value in values], object)
+    if kind == "object" and any(isinstance(value, bytes) for value in values):
+        return np.array([None if value is None else value.hex() for value in values], object)
     # numpy's times have no zone, so those that have one stay text.
     if kind.startswith("datetime") and not any(re.search("T.*[Z+-]", text) for text in values if text):
         return values.astype(kind)
@@ -90,32 +104,66 @@ def check_vector_path(path: Vector) -> None:
         raise InputError(f"The path {path} has a !, which GDAL would take for an archive. Use a path without one.")
 
 
-def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None) -> Polygons:
-    """A layer's polygons in `crs`; with `near`, only the features that reach into its box."""
+def _own_crs(vector: Vector, own: str | None, crs: CRS) -> CRS:
+    """A picture's map is tied to no other, so shapes that have no place on Earth either are taken to be on it."""
+    if crs.is_engineering and (not own or CRS(own).is_engineering):
+        return crs
+    if not own:
+        raise InputError(f"{vector} has no CRS. Assign one, as with Vector > Data Management > Define Projection.")
+    return CRS(own)
+
+
+def _box_in(own: CRS, near: shapely.Geometry, crs: CRS) -> tuple[float, ...]:
+    west, south, east, north = near.bounds if own is crs else converter(crs, own).transform_bounds(*near.bounds)
+    return (west, south, east, north) if west <= east else (-180, south, 180, north)
+
+
+def _finite(shapes: Array) -> Array:
+    return np.where(np.isfinite(shapely.bounds(shapes)).all(1), shapes, None)  # type: ignore[call-overload]
+
+
+def _followed(shapes: Array, box: tuple[float, ...] | None) -> Array:
+    """Outlines with points enough to bend as another CRS bends them, and cut off well beyond a box."""
+    shapes = shapely.make_valid(shapes, method="structure")
+    if box and np.isfinite(box).all():
+        shapes = shapely.intersection(shapes, shapely.box(*box).buffer(box[3] - box[1], join_style="mitre"))
+    shapes = polygons_in(shapes)
+    return np.asarray(shapely.segmentize(shapes, shapely.length(shapes) / AREA_PIECES))
+
+
+def _read(vector: Vector, crs: CRS, near: shapely.Geometry | None, is_area: bool) -> tuple[Array, dict[str, Array]]:
+    """Valid shapes in `crs`, and their attributes."""
     try:
         path, layer = _path_and_layer(vector)
-        if not (own := pyogrio.read_info(path, layer=layer)["crs"]):
-            raise InputError(f"{vector} has no CRS. Assign one, as with Vector > Data Management > Define Projection.")
-        to_crs = Transformer.from_crs(own, crs, always_xy=True)
-        box = Transformer.from_crs(crs, own, always_xy=True).transform_bounds(*near.bounds) if near else None
+        own = _own_crs(vector, pyogrio.read_info(path, layer=layer)["crs"], crs)
+        box = _box_in(own, near, crs) if near else None
         packed, columns = _features(path, layer, box)
+        shapes = _finite(shapely.from_wkb(packed, on_invalid="fix"))
+        if own is not crs:
+            shapes = _finite(converted(_followed(shapes, box) if is_area else shapes, own, crs))
     except (DataSourceError, DataLayerError) as error:
         raise InputError(f"{vector} cannot be read as a vector layer: {error}") from error
     except ProjError as error:
         raise InputError(f"The CRS of {vector} cannot be converted to the raster's, {crs.name}.") from error
-    shapes = shapely.transform(shapely.from_wkb(packed, on_invalid="fix"), to_crs.transform, interleaved=False)
-    shapes[~np.isfinite(shapely.bounds(shapes)).all(1)] = None
-    parts = [polygons_in(shape) for shape in shapely.make_valid(shapes, method="structure")]
-    rows = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    return Polygons(np.concatenate([np.empty(0, object), *parts]), rows, columns, len(shapes))
+    return shapely.make_valid(shapes, method="structure"), columns
 
 
-def read_area(area: Area, crs: CRS) -> shapely.Geometry:
+def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None) -> Polygons:
+    """A layer's polygons in `crs`; with `near`, only the features that reach into its box."""
+    shapes, columns = _read(vector, crs, near, is_area=False)
+    members, rows = shapely.get_parts(shapes, return_index=True)
+    parts, member = shapely.get_parts(members, return_index=True)
+    is_polygon = shapely.area(parts) > 0
+    return Polygons(parts[is_polygon], rows[member[is_polygon]], columns, len(shapes))
+
+
+def read_area(area: Area, crs: CRS, near: shapely.Geometry | None = None) -> shapely.Geometry:
+    """With `near`, it is only right there, but may be larger than `crs` can hold."""
     if isinstance(area, shapely.Geometry):
         return shapely.union_all(polygons_in(shapely.make_valid(area)))
     if isinstance(area, str | os.PathLike):
-        if not len(shapes := read_polygons(area, crs).shapes):
-            raise InputError(f"The area {area} has no polygon.")
+        if not len(shapes := polygons_in(_read(area, crs, near, is_area=True)[0])):
+            raise InputError(f"The area {area} has no polygon, or is outside the imagery. Is its CRS right?")
         return shapely.union_all(shapes)
     if len(area) != 4 or not (np.isfinite(area).all() and area[0] < area[2] and area[1] < area[3]):
         raise InputError("An area is four numbers, west,south,east,north, with west below east and south below north.")

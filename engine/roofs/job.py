@@ -37,9 +37,10 @@ class RoofJob:
     def __init__(
         self, mosaic: Mosaic, tools: Tools, area: Area | None, footprints: Vector | None, detail: Detail, kept: Path
     ) -> None:
-        on_map = mosaic.map_extent if area is None else read_area(area, mosaic.crs).intersection(mosaic.map_extent)
+        extent = mosaic.map_extent
+        on_map = extent if area is None else read_area(area, mosaic.crs, extent).intersection(extent)
         if not (on_map := shapely.union_all(polygons_in(on_map))).area:
-            span = ",".join(f"{side:.8g}" for side in mosaic.map_extent.bounds)
+            span = ",".join(f"{side:.8g}" for side in extent.bounds)
             raise InputError(f"The area is outside the imagery, which spans {span} in {mosaic.crs.name}.")
         self.footprints = read_polygons(footprints, mosaic.crs, on_map) if footprints else None
         if self.footprints and not len(self.footprints.shapes):

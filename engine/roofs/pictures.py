@@ -8,13 +8,12 @@ from affine import Affine
 
 from ..arrays import Array, Image, Size
 from ..frames import move_shapes, warp, warp_mask
-from .blocks import Found
 from .detail import Detail
 from .finder import Finder
-from .neighbours import Neighbourhood
+from .framed import Frame, framed_roofs
 from .reader import Reader
 from .roof import Roof
-from .scene import crop_of, read_scene
+from .scene import read_scene
 
 
 class Picture:
@@ -34,11 +33,7 @@ class Picture:
 
 def central_roofs(pictures: Sequence[Picture], reader: Reader, detail: Detail) -> list[list[Roof]]:
     """The roof of the building that each picture frames."""
-    hints = [move_shapes(picture.ground_from_image, reader.locate(picture.image, detail)) for picture in pictures]
-    sketches = dict(
-        reader.read([crop_of(p, hint, detail).unhinted() for p, hint in zip(pictures, hints, strict=True)], detail)
-    )
-    return [Neighbourhood(picture.extent).place(Found(hints[i]), sketches[i]) for i, picture in enumerate(pictures)]
+    return framed_roofs([Frame(each, each.image, each.ground_from_image) for each in pictures], reader, detail)
 
 
 def all_roofs(picture: Picture, finder: Finder, reader: Reader, detail: Detail) -> list[Roof]:

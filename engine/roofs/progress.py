@@ -38,23 +38,26 @@ class Progress:
     def named_bands(self) -> str:
         return f"band{'s' * (len(self.bands) > 1)} {','.join(map(str, self.bands))}"
 
+    def _remarked(self, text: str) -> str:
+        return " ".join(filter(None, [text, self.device_remark, "Going on from where it stopped." * self.resumed]))
+
     def plan(self) -> str:
         device = "the CPU" if self.device == "cpu" else "the GPU"
         where = f"{self.workers} worker{'s' * (self.workers > 1)}" if self.workers else device
-        sentences = [
-            f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {self.named_bands()}:",
-            f"roughly {_span(self.estimated_seconds)} on {where}.",
-            self.device_remark,
-            "Going on from where it stopped." * self.resumed,
-        ]
-        return " ".join(filter(None, sentences))
+        return self._remarked(
+            f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {self.named_bands()}: "
+            f"roughly {_span(self.estimated_seconds)} on {where}."
+        )
+
+    def standing(self) -> str:
+        return self._remarked(f"Buildings so far: {self.buildings:,}, from {self.named_bands()}.")
 
     def outcome(self) -> str:
         unread = 1 - self.read_km2 / self.area_km2
         remarks = {
             "{:,} with a rough outline only (source = fallback).": self.fallbacks,
             "{:,} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
-            "{:,} footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
+            "{:,} of the footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
             "{}% of the area has no imagery; coverage shows the rest.": round(100 * unread),
         }
         count = f"{self.buildings:,} building{'s' * (self.buildings != 1)}."

@@ -41,6 +41,10 @@ class Step(Placed):
     share_done: float
 
 
+def _silent(share: float) -> None:
+    pass
+
+
 def patch(ground: Ground, bounds: Sequence[float], room: float) -> tuple[Image, Affine]:
     """A box and `room` metres round it, on the imagery's own pixels or a multiple of them, and `ground_from_patch`."""
     box = np.reshape(bounds, (2, 2)) + [[-room], [room]]
@@ -58,10 +62,15 @@ def crop_of(ground: Ground, hint: Polygon, detail: Detail) -> Crop:
     return cut(image, move_shapes(~ground_from_patch, hint), ground_from_patch.a, detail, ground_from_patch)
 
 
-def _place(
-    ground: Ground, found: list[Found], reader: Reader, detail: Detail, neighbourhood: Neighbourhood, tell: Tell
+def read_and_place(
+    ground: Ground,
+    found: list[Found],
+    reader: Reader,
+    detail: Detail,
+    neighbourhood: Neighbourhood,
+    tell: Tell = _silent,
 ) -> list[list[Roof]]:
-    """Reads buildings and places them, the surest first."""
+    """Each building's roofs, the surest first."""
     crops, read = [], []
     for each in found:
         tell(0)
@@ -72,18 +81,16 @@ def _place(
     return [neighbourhood.place(*pair) for pair in sorted(read, key=lambda pair: -pair[1].confidence if pair[1] else 0)]
 
 
-def read_block(
-    ground: Ground, found: list[Found], reader: Reader, detail: Detail, tell: Tell = lambda share: None
-) -> Placed:
+def read_block(ground: Ground, found: list[Found], reader: Reader, detail: Detail, tell: Tell = _silent) -> Placed:
     """The roofs of one block's buildings, with no regard to other blocks.
 
     Where two roofs claim the same ground, the surer one keeps it. Where the finder took several buildings for
     one and the reader drew one of them, the rest is read in a second round.
     """
     neighbourhood = Neighbourhood(ground.extent)
-    first = _place(ground, found, reader, detail, neighbourhood, lambda share: tell(0.9 * share))
+    first = read_and_place(ground, found, reader, detail, neighbourhood, lambda share: tell(0.9 * share))
     rests = [rest for each in found if each.footprint is None for rest in neighbourhood.rest_of(each)]
-    second = _place(ground, rests, reader, detail, neighbourhood, lambda share: tell(0.9 + 0.1 * share))
+    second = read_and_place(ground, rests, reader, detail, neighbourhood, lambda share: tell(0.9 + 0.1 * share))
     return Placed([roof for parts in first + second for roof in parts], first.count([]))
 
 

@@ -10,9 +10,12 @@ from ..arrays import Array
 from ..frames import move_points, move_shapes, polygons_in
 from .graph import Graph
 
+VOTING_EDGES = 500
+
 
 def _main_direction(vectors: Array, tolerance: float) -> float:
     """The direction, modulo a right angle and in radians, along which the most edge length runs."""
+    vectors = vectors[np.argsort(-abs(vectors), kind="stable")[:VOTING_EDGES]]
     length, angle = abs(vectors), np.angle(vectors)
     apart = (angle - angle[:, None] + np.pi / 4) % (np.pi / 2) - np.pi / 4
     support = (abs(apart) < tolerance) * length**2

@@ -77,7 +77,7 @@ def stream_roofs(
     Each run has an output of its own, so a folder has one journal: that of the last run that was stopped there.
     """
     kept = Path(output).with_name(".mansard-stopped")
-    report = _reporter(emit, lambda progress: f"{progress.plan()}\n{progress.buildings:,} buildings so far.")
+    report = _reporter(emit, Progress.standing)
     with (
         writing(Path(output)),
         TemporaryDirectory(prefix="mansard-") as scratch,

@@ -9,6 +9,7 @@ from typing import Any
 from qgis.core import QgsGeometry, QgsMapLayerProxyModel, QgsRasterLayer, QgsVectorLayerFeatureSource
 from qgis.gui import QgsDoubleSpinBox, QgsFileWidget, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtGui import QColor, QPalette
 from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QMessageBox, QWidget
 
 from ..common import PluginError, remember, setting
@@ -18,6 +19,7 @@ from ..core.request import DETAILS, Footprints, RoofRequest
 from ..core.workspace import Workspace, new_output
 from ..setup.environment import engine_python
 from .area_picker import AreaPicker
+from .band_picker import BandPicker
 from .model_picker import ModelPicker
 from .widgets import TaskBar, button, note, remembered_choice
 
@@ -41,6 +43,9 @@ class RunPanel(QWidget):
         self.resolution.setClearValue(WEB_METRES)
         self.resolution.setValue(setting("web_metres", WEB_METRES))
         self.resolution.valueChanged.connect(lambda metres: remember("web_metres", metres))
+        self.bands = BandPicker()
+        self.imagery.layerChanged.connect(self.bands.follow)
+        self.bands.follow(self.imagery.currentLayer())
         self.area, self.model = AreaPicker(iface), ModelPicker()
         self.detail = remembered_choice("detail", DETAILS, "main")
         self.output = QgsFileWidget()
@@ -48,12 +53,25 @@ class RunPanel(QWidget):
         self.output.setOptions(QFileDialog.Option.DontConfirmOverwrite)
         self.output.setFilter("GeoPackage (*.gpkg)")
         self.output.lineEdit().setPlaceholderText("A new GeoPackage")
+        # Dark themes leave a hint black. Middle grey shows on any ground.
+        palette = self.output.lineEdit().palette()
+        palette.setColor(QPalette.ColorRole.PlaceholderText, QColor(138, 138, 138))
+        self.output.lineEdit().setPalette(palette)
         self.estimate, self.progress, self.outcome = note(), TaskBar(), note()
         self.start = button("Vectorize roofs", self._start, "mActionStart")
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        fields = self.imagery, self.resolution, self.area, self.footprints, self.detail, self.model, self.output
-        for label, field in zip(("Imagery", "Fetch at", "Area", "Footprints", "Detail", "Model", "Save to"), fields):
+        fields = {
+            "Imagery": self.imagery,
+            "Bands": self.bands,
+            "Fetch at": self.resolution,
+            "Area": self.area,
+            "Footprints": self.footprints,
+            "Detail": self.detail,
+            "Model": self.model,
+            "Save to": self.output,
+        }
+        for label, field in fields.items():
             self._form.addRow(label, field)
         self._form.insertRow(self._form.rowCount() - 1, self.model.terms)
         for widget in self.estimate, self.start, self.progress, self.outcome:
@@ -77,9 +95,9 @@ class RunPanel(QWidget):
     def request(self, area: QgsGeometry) -> RoofRequest:
         """For an area in the imagery's CRS."""
         engine_python()
-        return RoofRequest(
-            Imagery(self.layer(), self.resolution.value()), area, self.detail.currentData(), self.model.model()
-        )
+        imagery = Imagery(self.layer(), self.resolution.value())
+        imagery.bands = self.bands.chosen() or imagery.bands
+        return RoofRequest(imagery, area, self.detail.currentData(), self.model.model())
 
     def _size(self) -> tuple[float, str]:
         """The seconds that the area should take, and that in words."""
@@ -96,8 +114,10 @@ class RunPanel(QWidget):
 
     def _refresh(self) -> None:
         layer = self.imagery.currentLayer()
-        for widget in self.resolution, self._form.labelForField(self.resolution):
-            widget.setVisible(bool(layer) and layer.providerType() != "gdal")
+        is_file = bool(layer) and layer.providerType() == "gdal"
+        for field, shown in (self.resolution, bool(layer) and not is_file), (self.bands, is_file):
+            field.setVisible(shown)
+            self._form.labelForField(field).setVisible(shown)
         try:
             self.estimate.setText(self._size()[1])
             self.start.setEnabled(not self._workspace.run)

@@ -92,6 +92,21 @@ def test_cancelling_keeps_what_is_done(app, town, monkeypatch):
     inside = [outline for outline in town.outlines if covered.contains(outline.buffer(2, 2))]
     assert 0 < covered.area() < 0.8 * 384**2 and matches(inside, app.shown("buildings")) > 0.9 * len(inside)
     assert app.run.outcome.text().startswith("Stopped") and not app.errors
+    app.press(app.run.start)
+    app.qtbot.waitUntil(lambda: "Going on from where it stopped" in app.run.outcome.text(), timeout=120_000)
+    app.press(app.run.progress.cancel)
+
+
+def test_the_bands_can_be_chosen_and_are_named(app, scene):
+    app.add(scene.raster)
+    app.run.bands.setEditText("red")
+    app.press(app.run.start)
+    assert "three numbers" in str(app.errors.pop())
+    app.run.bands.setEditText("3, 2, 1")
+    app.vectorize()
+    assert app.run.outcome.text().endswith("Read from bands 3,2,1.")
+    app.add(scene.raster)
+    assert app.run.bands.currentText() == "Automatic"
 
 
 def test_a_crashed_engine_is_reported_and_restarts(app, town, scene):

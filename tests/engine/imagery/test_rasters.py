@@ -6,21 +6,29 @@ import psutil
 import pytest
 import rasterio
 import rasterio.shutil
-from affine import Affine
+from affine import Affine, dumpsw
 from mansard import InputError, vectorize_roofs
+from mansard.engine.frames import move_shapes
 from mansard.engine.imagery.mosaic import open_mosaic
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
-from support import assert_clean, f1, layer, shapes
+from support import CRS, assert_clean, f1, layer, run, shapes
 
 FEET = "+proj=tmerc +lon_0=3 +lat_0=55 +ellps=WGS84 +units=us-ft"
 
 
-def warped(crs):
+def warped(crs, add_alpha=True, grid=None, **size):
     def save(scene, path):
         with (
             rasterio.open(scene.raster) as file,
-            WarpedVRT(file, crs=crs, resampling=Resampling.cubic, add_alpha=True) as view,
+            WarpedVRT(
+                file,
+                crs=crs,
+                resampling=Resampling.cubic,
+                add_alpha=add_alpha,
+                transform=grid and file.transform @ grid,
+                **size,
+            ) as view,
         ):
             rasterio.shutil.copy(view, path, driver="GTiff")
 
@@ -39,6 +47,11 @@ def with_nan(scene, path):
     scene.save(path, pixels)
 
 
+def copied(**options):
+    return lambda scene, path: rasterio.shutil.copy(scene.raster, path, **options)
+
+
+TURNED = {"grid": Affine.translation(480, 240) @ Affine.rotation(30) @ Affine.translation(-560, -480)}
 WAYS = {
     "degrees": warped("EPSG:4326"),
     "web mercator": warped("EPSG:3857"),
@@ -55,12 +68,16 @@ WAYS = {
         path, np.concatenate([s.pixels, s.pixels[1:2] * (s.pixels[:1] < 130)])
     ),
     "palette": with_palette,
+    "turned by 30 degrees, with a black collar": warped(CRS, False, **TURNED, width=1120, height=960),
+    "oblong pixels": warped(CRS, grid=Affine.scale(0.5, 1.5), width=1920, height=320),
+    "COG with JPEG": copied(driver="COG", compress="jpeg", blocksize=256),
+    "JPEG 2000": copied(driver="JP2OpenJPEG", codec="jp2"),
 }
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_the_way_of_saving_does_not_matter(scene, tmp_path, way):
-    WAYS[way](scene, raster := tmp_path / "scene.tif")
+    WAYS[way](scene, raster := tmp_path / "scène 屋.tif")
     vectorize_roofs(raster, output := tmp_path / "roofs.gpkg")
     assert_clean(output)
     assert f1(shapes(scene.roofs), shapes(output)) >= 0.9
@@ -77,6 +94,91 @@ def test_buildings_across_the_border_of_two_tiles_are_whole(scene, tmp_path):
     )
     vectorize_roofs([west, east], output := tmp_path / "roofs.gpkg")
     assert f1(shapes(scene.roofs), shapes(output)) == 1
+
+
+def test_tiles_may_differ_in_crs(scene, tmp_path):
+    warped("EPSG:4326")(scene, east := tmp_path / "east.tif")
+    vectorize_roofs([scene.save(tmp_path / "west.tif", scene.pixels[:, :, :241]), east], tmp_path / "roofs.gpkg")
+    assert layer(tmp_path / "roofs.gpkg", "buildings").crs == CRS
+    assert f1(shapes(scene.roofs), shapes(tmp_path / "roofs.gpkg")) >= 0.9
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_a_picture_with_a_world_file_takes_its_crs_from_the_option(scene, tmp_path, suffix):
+    PIL.Image.fromarray(scene.pixels.transpose(1, 2, 0)).save(picture := tmp_path / f"scene.{suffix}", quality=90)
+    picture.with_suffix(".wld").write_text(dumpsw(scene.transform))
+    assert run("roofs", picture, "-o", tmp_path / "roofs.gpkg") == 2
+    assert run("roofs", picture, "-o", tmp_path / "roofs.gpkg", "--crs", CRS) == 0
+    assert f1(shapes(scene.roofs), shapes(tmp_path / "roofs.gpkg")) >= 0.95
+
+
+def test_a_bare_picture_gives_roofs_in_its_pixels_and_measures_in_metres(scene, tmp_path):
+    PIL.Image.fromarray(scene.pixels.transpose(1, 2, 0)).save(picture := tmp_path / "scene.png")
+    output = tmp_path / "roofs.gpkg"
+    assert run("roofs", picture, "-o", output, "--pixel-size", 0.2) == 0
+    buildings = layer(output, "buildings")
+    on_map = move_shapes(scene.transform @ Affine.scale(1, -1), buildings.geometry.to_numpy())
+    assert f1(shapes(scene.roofs), on_map) >= 0.95
+    assert buildings.area_m2.to_numpy() == pytest.approx(buildings.area * 0.2**2, abs=0.01)
+    again = vectorize_roofs(picture, tmp_path / "b.gpkg", pixel_size=0.2, footprints=f"{output}:buildings")
+    assert again.buildings == len(buildings)
+
+
+def gapped(fill, kind="uint8", more=(), tags=None, **profile):
+    """The scene with `fill` in its eastern half, and `more` bands that are zero there."""
+
+    def save(scene, path):
+        pixels = np.concatenate([scene.pixels.clip(1, 254), *(scene.pixels[:1] * 0 + value for value in more)])
+        pixels = pixels.astype(kind)
+        pixels[:3, :, 480:], pixels[3:, :, 480:] = fill, 0
+        return scene.save(path, pixels, tags, **profile)
+
+    return save
+
+
+def with_mask(scene, path):
+    with rasterio.open(scene.save(path), "r+") as file:
+        file.write_mask(np.tile(np.arange(960) < 480, (480, 1)))
+
+
+def with_clear_colours(scene, path):
+    picture = PIL.Image.fromarray(scene.pixels.transpose(1, 2, 0)).quantize(254)
+    picture.putpalette(picture.getpalette()[: 3 * 254] + [255, 0, 255] * 2)
+    picture.paste(255, (480, 0, 960, 480))
+    picture.save(path, "PNG", transparency=bytes([255] * 254 + [0, 0]))
+    path.with_suffix(".wld").write_text(dumpsw(scene.transform))
+
+
+RGB = ["red", "green", "blue"]
+GAPS = {
+    "nodata": gapped(255, nodata=255),
+    "mask": with_mask,
+    "alpha": gapped(9, more=[255]),
+    "alpha after infrared": gapped(9, more=[80, 255], tags=[*RGB, "undefined", "alpha"]),
+    "alpha beside nodata": gapped(9, more=[255], nodata=0),
+    "alpha of floats": gapped(9, "float32", [255], [*RGB, "alpha"]),
+    "clear colours of a palette": with_clear_colours,
+    "untagged black": gapped(0),
+    "untagged white": gapped(255),
+    "untagged zero in 16 bits": gapped(0, "uint16"),
+}
+
+
+@pytest.mark.filterwarnings("error::rasterio.errors.NodataShadowWarning")
+@pytest.mark.parametrize("way", GAPS)
+def test_each_kind_of_gap_is_no_data(scene, tmp_path, way):
+    GAPS[way](scene, raster := tmp_path / "scene.tif")
+    with open_mosaic([raster], crs=CRS) as mosaic:
+        valid = mosaic.read(mosaic.ground_from_map @ scene.transform @ Affine.scale(2), (480, 240))[1]
+    assert valid[:, :240].all() and not valid[:, 240:].any()
+
+
+def test_black_shadows_and_glaring_roofs_are_no_collar(scene, tmp_path):
+    pixels = scene.pixels.copy()
+    pixels[:, 100:140, 100:400], pixels[:, 200:400, 300:600], pixels[:, :, 900:] = 0, 255, 255
+    with open_mosaic([scene.save(tmp_path / "scene.tif", pixels)]) as mosaic:
+        valid = mosaic.read(mosaic.ground_from_map @ scene.transform, (960, 480))[1]
+    assert valid[:, :900].all() and not valid[:, 900:].any()
 
 
 def test_hundreds_of_tiles_keep_few_files_open(scene, tmp_path):
@@ -113,12 +215,16 @@ def test_nodata_has_no_buildings_and_no_coverage(scene, tmp_path):
         (lambda s, path: s.save(path, transform=s.transform @ Affine.scale(10)), "2 m a pixel, which is too coarse"),
         (lambda s, path: s.save(path, crs="EPSG:4326"), "Is the CRS right"),
         (lambda s, path: s.save(path, s.pixels[:1].astype(np.float32)), "elevation model"),
-        (lambda s, path: path.write_bytes(s.raster.read_bytes()[:400_000]), "cannot be read"),
-        (lambda s, path: None, "cannot be read"),
+        (lambda s, path: s.save(path, np.indices((1, 480, 960), np.uint16).sum(0, np.uint16)), "elevation model"),
+        (lambda s, path: s.save(path, s.pixels.astype(np.complex64)), "radar"),
+        (lambda s, path: s.save(path, transform=Affine(2e-6, 0, 3, 0, -2e-6, 55)), "Is the CRS right"),
+        (lambda s, path: path.write_bytes(s.raster.read_bytes()[:-100_000]), "cut short"),
+        (lambda s, path: path.write_text("roofs"), "cannot be read as a raster"),
+        (lambda s, path: None, "There is no file"),
     ],
 )
 def test_unfit_rasters_are_refused(scene, tmp_path, save, cause):
     save(scene, tmp_path / "bad.tif")
     with pytest.raises(InputError, match=cause):
-        vectorize_roofs(tmp_path / "bad.tif", tmp_path / "roofs.gpkg")
-    assert not (tmp_path / "roofs.gpkg").exists()
+        vectorize_roofs(tmp_path / "bad.tif", tmp_path / "roofs.gpkg", report=pytest.fail)
+    assert not list(tmp_path.glob("*roofs*"))

@@ -123,6 +123,31 @@ def test_a_cancelled_job_leaves_the_old_output(scene, output):
     assert output.read_text() == "old" and list(output.parent.glob("[!.]*")) == [output]
 
 
+@pytest.mark.parametrize("room", [200, 60_000])
+def test_a_full_disk_leaves_the_old_output(scene, output, room, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    resource = pytest.importorskip("resource")
+    output.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(InputError, match=r"cannot be written.*disk full"):
+            vectorize_roofs(scene.raster, output, overwrite=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert output.read_text() == "old"
+    assert vectorize_roofs(scene.raster, output, overwrite=True).buildings == len(shapes(scene.roofs))
+
+
+def test_a_vast_and_intricate_footprint_is_a_building(scene, tmp_path, output):
+    west, south, _, north = scene.bounds
+    teeth = [shapely.box(x, south, x + 2, north - 5 - x % 7) for x in west + 96 + np.arange(-9000, 9000, 4)]
+    comb = shapely.union_all([*teeth, shapely.box(west - 8904, south, west + 9096, south + 60)])
+    geopandas.GeoSeries([comb], crs=CRS).to_file(tmp_path / "comb.gpkg")
+    assert vectorize_roofs(scene.raster, output, footprints=tmp_path / "comb.gpkg").buildings == 1
+    assert_clean(output)
+
+
 def test_an_output_is_not_replaced_unasked_or_while_open_or_if_it_is_an_input(scene, output):
     shutil.copy(scene.roofs, output)
     with pytest.raises(InputError, match="--overwrite"):
@@ -148,6 +173,10 @@ def test_an_output_is_not_replaced_unasked_or_while_open_or_if_it_is_an_input(sc
         ({"footprints": "absent.shp"}, "no file absent.shp"),
         ({"detail": "finest"}, "no detail"),
         ({"bands": [1, 2, 7]}, "from 1 to 3"),
+        ({"crs": "UTM"}, "not a known CRS"),
+        ({"crs": "EPSG:4978"}, "not the CRS of a map"),
+        ({"pixel_size": 0.3}, "is given a CRS"),
+        ({"pixel_size": 0}, "metres of a pixel"),
         ({"model": "."}, "not a model"),
     ],
 )
