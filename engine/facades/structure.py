@@ -11,6 +11,7 @@ from ..arrays import Array, Size
 from .vanishing import Lines, frontal, projected, upright
 
 MOST_CUTS, LEAST_GAIN, LEAST_CORNER_DEGREES = 24, 14, 30
+MOST_SKIPPED = 2
 LEAST_STEPS = 4
 """A second wall needs two pairs of neighbours, each with a line along the top and one along the bottom."""
 USUAL_FOCAL_DIAGONALS = 0.65
@@ -49,15 +50,16 @@ def _ranks(spans: Array) -> Array:
     steps = np.ones(len(gaps := np.diff(places)))
     if len(gaps) > 1:
         pitches = gaps / np.median(gaps[gaps < 1.3 * gaps.min()])
-        if (abs(pitches - pitches.round()) < 0.2).all() and 2 * (pitches < 1.5).sum() >= len(gaps):
+        is_even = (abs(pitches - pitches.round()) < 0.2).all() and 2 * (pitches < 1.5).sum() >= len(gaps)
+        if is_even and pitches.max() < min(len(gaps), MOST_SKIPPED + 1) + 0.5:
             steps = pitches.round()
     return np.concatenate([[1], 1 + steps.cumsum()]).astype(int)[abs(centres[:, None] - places).argmin(1)]
 
 
 def _turn(levellings: Array, rays: Array) -> float:
-    """The degrees between two walls."""
+    """The degrees between two walls, each followed from left to right: 180 for the two sides of a street."""
     one, other = np.linalg.inv(levellings)[..., 0] @ rays.T
-    return math.degrees(math.acos(min(abs(one @ other) / np.linalg.norm(one) / np.linalg.norm(other), 1)))
+    return math.degrees(math.atan2(np.linalg.norm(np.cross(one, other)), one @ other))
 
 
 def _corner(standing: Array, rays: Array) -> Array | None:

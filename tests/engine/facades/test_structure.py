@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from mansard.engine.facades.quads import ordered
 from mansard.engine.facades.structure import number_windows
 from mansard.engine.rendered.facades import random_walls
 
@@ -66,6 +67,14 @@ def test_a_stairwell_adds_no_storeys():
     flats = [(x, y) for y in (900, 600, 300) for x in (0, 250, 750, 1000)]
     numbers = number_windows(boxes(*flats, (500, 760), (500, 460)), SIZE)
     assert numbers.storey.max() == 3 and numbers.wall.max() == 1 and numbers.column[-1] == 3
+
+
+def test_the_two_sides_of_a_street_seen_end_on_are_two_walls():
+    places = [(x, y, z) for x in (-5, 4) for y in (-0.9, -3.9) for z in (8, 11, 14, 17)]
+    corners = np.array(places)[:, None] + [(0, 0, 0), (0, 1.5, 0), (0, 1.5, 1.1), (0, 0, 1.1)]
+    numbers = number_windows(ordered(corners[..., :2] / corners[..., 2:] * 3000 + (2000, 1500)), SIZE)
+    assert numbers.wall.tolist() == [1] * 8 + [2] * 8 and numbers.storey.tolist() == ([1] * 4 + [2] * 4) * 2
+    assert numbers.column.tolist() == [1, 2, 3, 4] * 2 + [4, 3, 2, 1] * 2
 
 
 def test_a_tower_block_of_600_windows():
