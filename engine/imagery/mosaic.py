@@ -63,9 +63,9 @@ class Mosaic:
         self._stretch = Stretch.of(np.concatenate(samples)) if deep else None
 
     def focus_on(self, place: shapely.Geometry) -> None:
-        """Makes the ground frame true at a place on the map. Its origin stays at the first raster's corner."""
+        """Makes the ground frame true at a place on the map. Its origin is the first raster's top left."""
         scaled = self.ruler.near(place)
-        corner = scaled @ (self.sources[0].map_from_pixels @ (0, 0))
+        corner = move_shapes(scaled, self.sources[0].extent).bounds
         self.ground_from_map: Affine = Affine.translation(-corner[0], -corner[1]) @ scaled
         self.map_from_ground: Affine = ~self.ground_from_map
         self.extent = move_shapes(self.ground_from_map, self.map_extent)

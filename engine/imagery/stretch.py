@@ -7,6 +7,18 @@ import numpy as np
 from ..arrays import Array, Image
 
 MIDDLE_GREY = 0.42
+WHITES = 1, 255, 255 * 8, 255 * 16, 65535
+BRIGHT, NOT_DARK = 0.6, 0.28
+"""Of white: what the highlights and the midtones of a finished photograph reach, and a sensor's raw counts do not."""
+
+
+def _white_of_finished(pixels: Array, middle: float, high: float) -> int | None:
+    """The value of white, if the pixels are those of a well-lit photograph, or of any that once had 8 bits."""
+    white = next((white for white in WHITES if pixels.max() <= 1.1 * white), None)
+    if not white or high < BRIGHT * white:
+        return None
+    greys = pixels * (255 / white)
+    return white if middle > NOT_DARK * white or abs(greys - greys.round()).max() < 0.01 else None
 
 
 @dataclass(frozen=True)
@@ -17,12 +29,17 @@ class Stretch:
 
     @classmethod
     def of(cls, pixels: Array) -> "Stretch":
-        """From a (n, 3) sample of valid pixels. Those at an extreme in every band may be an untagged collar."""
+        """From a (n, 3) sample of valid pixels. Those at an extreme in every band may be an untagged collar.
+
+        A finished photograph is only scaled, so that it gives what it would in 8 bits.
+        """
         if len(pixels):
             pixels = pixels[(pixels.max(1) > pixels.min()) & (pixels.min(1) < pixels.max())]
         if not len(pixels):
             return cls(np.zeros(3), np.ones(3), 1)
         low, middle, high = np.percentile(pixels, [0.2, 50, 99.7], axis=0).astype(np.float32)
+        if white := _white_of_finished(pixels, middle.mean(), high.mean()):
+            return cls(np.zeros(3, np.float32), np.full(3, white, np.float32), 1)
         high = np.where(high > low, high, low + 1)
         # Sensors count light, so their midtones are dark beside a photograph's.
         gamma = np.log(MIDDLE_GREY) / np.log(np.clip(((middle - low) / (high - low)).mean(), 0.01, 0.99))

@@ -58,7 +58,7 @@ WAYS = {
     "feet with no EPSG code": warped(FEET),
     "south up": lambda s, path: s.save(path, s.pixels[:, ::-1], transform=s.transform @ Affine(1, 0, 0, 0, -1, 480)),
     "turned": lambda s, path: s.save(path, s.pixels.transpose(0, 2, 1), transform=s.transform @ Affine.permutation()),
-    "11 bits": lambda s, path: s.save(path, s.pixels.astype(np.uint16) * 7 + 150),
+    "raw counts": lambda s, path: s.save(path, s.pixels.astype(np.uint16) * 5 + 150),
     "an untagged white collar": lambda s, path: s.save(
         path, np.pad(s.pixels * np.uint16(8), [(0, 0), (0, 300), (0, 0)], constant_values=65535)
     ),
@@ -94,6 +94,31 @@ def test_buildings_across_the_border_of_two_tiles_are_whole(scene, tmp_path):
     )
     vectorize_roofs([west, east], output := tmp_path / "roofs.gpkg")
     assert f1(shapes(scene.roofs), shapes(output)) == 1
+
+
+LOSSLESS = {
+    "16 bits": lambda s, path: s.save(path, s.pixels * np.uint16(257)),
+    "11 bits": lambda s, path: s.save(path, s.pixels * np.uint16(8), nbits=11),
+    "floats up to 1": lambda s, path: s.save(path, s.pixels / np.float32(255)),
+    "floats up to 255": lambda s, path: s.save(path, s.pixels.astype(float)),
+    "VRT": copied(driver="VRT"),
+    **{way: WAYS[way] for way in ("south up", "turned", "BGR")},
+}
+
+
+@pytest.mark.parametrize("way", LOSSLESS)
+def test_a_way_that_loses_nothing_gives_the_very_same_ground(scene, tmp_path, way):
+    LOSSLESS[way](scene, raster := tmp_path / "scene.tif")
+    with open_mosaic([scene.raster]) as plain, open_mosaic([raster]) as other:
+        assert other.extent.hausdorff_distance(plain.extent) < 1e-6
+        first, second = (mosaic.read(Affine.scale(0.2), (900, 400))[0].astype(int) for mosaic in (plain, other))
+    assert abs(first - second).max() <= 1 and (first == second).mean() > 0.99
+
+
+def test_raw_counts_are_stretched(scene, tmp_path):
+    with open_mosaic([scene.save(tmp_path / "raw.tif", scene.pixels * np.uint16(3) + 200)]) as mosaic:
+        low, high = np.percentile(mosaic.read(Affine.scale(0.2), (900, 400))[0], [0.1, 99.9])
+    assert low < 20 and high > 235
 
 
 def test_tiles_may_differ_in_crs(scene, tmp_path):
