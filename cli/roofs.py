@@ -37,11 +37,16 @@ def _reporting() -> Iterator[Callable[[Progress], None]]:
                 announced = True
             show(progress.share_done, f"{progress.buildings:,} buildings")
 
-        try:
-            yield report
-        except KeyboardInterrupt:
-            console.print("Stopped. The same command goes on from here.")
-            raise
+        yield report
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        console.print("Stopped. The same command goes on from here.")
+        raise
 
 
 def roofs(
@@ -78,7 +83,7 @@ def roofs(
     with _importing():
         from ..engine.roofs.job import vectorize_roofs
 
-    with _reporting() as report:
+    with _resumable(), _reporting() as report:
         result = vectorize_roofs(
             rasters,
             output,

@@ -16,6 +16,8 @@ from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning, Raster
 from ..errors import InputError
 
 CACHE_BYTES, OPEN_FILES = 256 * 2**20, 64
+PLAIN_FORMATS = "GTiff", "VRT", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "HFA"
+"""Those for which GDAL lists the files that hold the pixels, as it does not for a tile index or a web service."""
 
 
 def _open(path: str) -> Any:
@@ -50,9 +52,9 @@ class Files:
                 ) from error
 
     def versions(self, path: str) -> Iterator[object]:
-        """Values that change when a file of the raster does. One that is not on a disk always counts as changed."""
+        """Values that change when a file of the raster does. Where that cannot be told, they always change."""
         with self.reading(path) as dataset:
-            names = dataset.files
+            names = dataset.files if dataset.driver in PLAIN_FORMATS else []
         if not names:
             yield uuid4()
         # QGIS writes statistics to the .aux.xml of any raster that it shows.

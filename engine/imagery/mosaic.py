@@ -59,7 +59,7 @@ class Mosaic:
         self.map_extent = shapely.union_all(extents)
         self.focus_on(self.map_extent)
         deep = [source for source in sources if not source.is_8_bit]
-        samples = [source.sample(max(round(9 / len(deep) ** 0.5), 2)) for source in deep]
+        samples = [source.sample(max(round(9 / len(deep) ** 0.5), 2))[:: len(deep) // 50 + 1].copy() for source in deep]
         self._stretch = Stretch.of(np.concatenate(samples)) if deep else None
 
     def focus_on(self, place: shapely.Geometry) -> None:

@@ -1,5 +1,6 @@
 """Does a site's work several blocks at a time, and hands the results over in order."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -45,7 +46,8 @@ def threads(site: Site) -> Iterator[Crew]:
     """Shares torch's threads out among lanes. While one is in the network, the others read and do geometry."""
     cores, stopped = torch.get_num_threads(), Event()
     # Apple's backend is not safe in several threads.
-    lanes = 1 if site.tools.device.name == "mps" else min(cores, len(site.grid.cells()), MOST_LANES) or 1
+    most = 1 if site.tools.device.name == "mps" else min(len(site.grid.cells()), MOST_LANES) or 1
+    lanes = cores // math.ceil(cores / most)
     pool = ThreadPoolExecutor(lanes, "mansard", torch.set_num_threads, (cores // lanes,))
 
     def submit(work: Work, task: Any, tell: Tell) -> Future[Any]:
@@ -65,7 +67,7 @@ def threads(site: Site) -> Iterator[Crew]:
 
 
 class Foreman:
-    """Gives a crew the work that the journal does not have. While he waits, `tick` gets the blocks under way."""
+    """Gives a crew the work that the journal does not have. While it waits, `tick` gets the blocks under way."""
 
     def __init__(self, crew: Crew, journal: Journal, tick: Callable[[float], None]) -> None:
         self._crew, self._journal, self._tick = crew, journal, tick
