@@ -42,8 +42,11 @@ def _ranks(spans: Array) -> Array:
     groups = fcluster(linkage(squareform(apart, checks=False), "average"), 0.5, "distance")
     rows: list[tuple[float, float]] = []
     # A small group that overlaps a larger one, as a stairwell's windows do, is no row of its own.
+    # A lone window may be a scrap of one, so it is taken to be of the usual size at least.
     for group in np.argsort(-np.bincount(groups), kind="stable")[: groups.max()]:
         centre, size = np.median(centres[groups == group]), np.median(sizes[groups == group])
+        if (groups == group).sum() == 1:
+            size = max(size, np.median(sizes))
         if all(abs(centre - other) > 0.45 * (size + other_size) for other, other_size in rows):
             rows.append((centre, size))
     places = np.sort([centre for centre, _ in rows])

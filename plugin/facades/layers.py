@@ -13,9 +13,11 @@ from qgis.core import (
     QgsSingleSymbolRenderer,
     QgsSymbol,
     QgsSymbolLayer,
+    QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtGui import QFont
 
 from ..core.styles import GREEN, ORANGE, RED, YELLOW, rules
 
@@ -56,7 +58,9 @@ def _camera(colour: str) -> QgsSymbol:
 def _labels() -> QgsVectorLayerSimpleLabeling:
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.isExpression, settings.dist = LABEL, True, 2.5
-    text = settings.format()
+    # The default style's font may not be installed, and QGIS would try to download it.
+    text = QgsTextFormat()
+    text.setFont(QFont())
     text.setSize(8)
     text.buffer().setEnabled(True)
     settings.setFormat(text)
