@@ -35,7 +35,7 @@ class WindowRequest:
             "overwrite": self.overwrite,
         }
         with scratch() as folder:
-            box = self.footprints and engine.request("ground_in_view", {"photos": self.photos}, is_cancelled)
+            box = engine.request("ground_in_view", {"photos": self.photos}, is_cancelled) if self.footprints else None
             if self.footprints and box is not None:
                 crs = QgsCoordinateReferenceSystem(DEGREES)
                 arguments["footprints"] = self.footprints.save(folder, crs, QgsRectangle(*box), is_cancelled)[0]
