@@ -1,13 +1,17 @@
-"""Times the networks alone on a CUDA GPU, from crops in memory to results in memory: python benchmarks/gpu.py"""
+"""Times the networks alone on a CUDA GPU, and a whole job: python benchmarks/gpu.py"""
 
 import time
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 import torch
 from affine import Affine
+from mansard import vectorize_roofs
 from mansard.engine.facades.detector import load_detector
+from mansard.engine.rendered.scene import render_scene
 from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.reader import Crop
 from mansard.engine.roofs.tools import load_tools
@@ -41,6 +45,12 @@ def main() -> None:
     print(f"reader: {rate(lambda: tools.reader.readings(crops, Detail.MAIN), len(crops)):.0f} roofs a second")
     print(f"finder: {rate(lambda: tools.finder.chances(block), km2):.1f} km² a second")
     print(f"windows: {rate(lambda: detector.detect(photo), 1):.0f} photos a second")
+    with TemporaryDirectory() as folder:
+        render_scene(raster := Path(folder, "scene.tif"), (6, 6), 0.3, seed=7)
+        for state in "cold", "warm":
+            began = time.perf_counter()
+            buildings = vectorize_roofs(raster, Path(folder, f"{state}.gpkg"), device="cuda").buildings
+            print(f"file to GeoPackage, {state}: {buildings} houses in {time.perf_counter() - began:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
+import itertools
+
+import numpy as np
 import pytest
 import torch
 from mansard import InputError, vectorize_roofs
 from mansard.engine import devices
+from mansard.engine.facades.detector import load_detector
 from mansard.engine.roofs import tools
 from support import f1, shapes
 
@@ -38,3 +42,14 @@ def test_cuda_agrees_with_the_cpu(scene, tmp_path):
     for device in "cpu", "cuda":
         assert vectorize_roofs(scene.raster, tmp_path / f"{device}.gpkg", device=device).device == device
     assert f1(shapes(tmp_path / "cpu.gpkg", "faces"), shapes(tmp_path / "cuda.gpkg", "faces")) > 0.95
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_cuda_finds_the_cpus_windows():
+    photo = np.full((600, 800, 3), 200, np.uint8)
+    for top, left in itertools.product(range(60, 500, 170), range(70, 700, 140)):
+        photo[top : top + 100, left : left + 66] = 245
+        photo[top + 5 : top + 95, left + 5 : left + 31] = photo[top + 5 : top + 95, left + 35 : left + 61] = 40, 50, 70
+    cpu, cuda = (load_detector(device=device).detect(photo).quads for device in ("cpu", "cuda"))
+    assert len(cpu) == len(cuda) == 15 and np.abs(cpu[:, None] - cuda).max((2, 3)).min(1).max() < 1

@@ -15,13 +15,16 @@ from ...engine.frames import fixed_point, move_shapes, paint, rings, warp
 from ...engine.roofs.finder_network import FinderNetwork
 from ..augment import coarsen, recolour
 from ..batches import Batch, stacked
-from .crowds import with_neighbours
+from .crowds import roofs_of, with_terraces
 from .plots import with_plots
 from .tiles import Tile, keeps_attached_apart
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-FARMLAND_SHARE, CROWDED_SHARE = 0.1, 0.15
+FARMLAND_SHARE, CROWDED_SHARE = 0.1, 0.25
+SOLID, MERGED_WEIGHT = 0.85, 0.2
+"""In a set that merges attached buildings, an outline that fills less of its hull may be several. That it shows no
+border inside then counts for little. If it counted for nothing, the network would see borders all over such roofs."""
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
@@ -48,6 +51,7 @@ class BuildingLesson:
             weights.append(worth / worth.sum() * (counts.sum() + 1) ** 0.5)
         self.chances = np.concatenate(weights) / np.concatenate(weights).sum()
         whole = sorted((tile for tile, _ in self.tiles if tile.covered is None), key=lambda tile: len(tile.buildings))
+        self.roofs = roofs_of(list({id(tile): tile for tile, _ in self.tiles}.values()))
         self.open_ground = whole[: (len(whole) + 1) // 2]
 
     def _window(
@@ -77,8 +81,11 @@ class BuildingLesson:
             building = paint(shapes, (side, side))
             cv2.polylines(lines, [fixed_point(2 * ring) for ring in rings(shapes)], True, 255, 3, shift=4)
         border = cv2.resize(lines, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255)
-        # A set that merges attached buildings says nothing of borders inside its outlines.
-        known = np.ones((side, side), np.float32) if apart else 1 - building * (border < 0.05)
+        known = np.ones((side, side), np.float32)
+        if not apart and len(
+            merged := shapes[shapely.area(shapes) < SOLID * shapely.area(shapely.convex_hull(shapes))]
+        ):
+            known -= (1 - MERGED_WEIGHT) * paint(merged, (side, side)) * (border < 0.05)
         covered = np.ones(tile.image.shape[:2], bool) if tile.covered is None else tile.covered
         imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
         return warp(tile.image, window_from_tile, (side, side)), np.stack([building, border, known]), imagery
@@ -100,11 +107,8 @@ class BuildingLesson:
                 tint = 0.7 * (image[imagery].mean(0) - ground.mean((0, 1))) if imagery.any() else 0
                 image[gap], labels[:, gap] = (ground[gap] + tint).clip(0, 255), its_labels[:, gap]
                 imagery |= gap
-        if rng.random() < CROWDED_SHARE:
-            for index in rng.choice(len(self.tiles), rng.integers(1, 3), p=self.chances):
-                source, its_apart = self.tiles[index]
-                other, its_labels, there = self._window(source, its_apart, True, side, rng)
-                image, labels = with_neighbours(image, labels, other, its_labels * there)
+        elif not farmland and len(self.roofs) > 30 and rng.random() < CROWDED_SHARE:
+            image, labels = with_terraces(image, labels, self.roofs, rng)
         if rng.random() < 0.15:
             image = coarsen(image, rng.uniform(1, 3), rng)
         if rng.random() < 0.08:

@@ -10,6 +10,8 @@ from ...engine.frames import fixed_point, rings
 from ..augment import coarsen, recolour
 
 DAMAGED_SHARE, OCCLUDED_SHARE, BLURRED_SHARE, DARK_SHARE = 0.15, 0.25, 0.25, 0.1
+STAINED_SHARE = 0.15
+"""Soot on a bare wall is no window."""
 TIMBER = np.array([(196, 160, 110), (150, 110, 70), (215, 195, 160), (120, 115, 105), (60, 100, 170)])
 """Boards, new and old, and tarpaulin."""
 
@@ -91,6 +93,9 @@ def harden(image: Image, windows: Array, rng: Generator) -> Image:
     """May paint on `image` itself."""
     if rng.random() < DAMAGED_SHARE:
         damage(image, windows[rng.random(len(windows)) < rng.uniform(0.1, 0.8)][:20], rng)
+    if rng.random() < STAINED_SHARE:
+        for corner in rng.uniform(0, len(image), (3, 2)):
+            _soot(image, np.append(corner, corner + rng.uniform(15, 70, 2)), rng)
     if rng.random() < OCCLUDED_SHARE:
         _occlude(image, rng)
     if rng.random() < BLURRED_SHARE:

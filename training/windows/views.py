@@ -9,7 +9,7 @@ from ...engine.arrays import BLANK, Array
 from ...engine.facades.detector import usual_scale
 from .examples import Facade
 
-CLOSE_SHARE, FAR_SHARE, SLANTED_SHARE = 0.07, 0.08, 0.5
+CLOSE_SHARE, FAR_SHARE, SLANTED_SHARE = 0.13, 0.08, 0.5
 LEAST_SHOWN = 0.3
 """A window of which the view shows less is neither asked for nor held against the network."""
 
@@ -33,7 +33,9 @@ def _view_from_photo(facade: Facade, side: int, rng: Generator) -> Array:
     if kind > 1 - CLOSE_SHARE and len(facade.windows):
         bounds = np.reshape(rng.choice(facade.windows).bounds, (2, 2))
         scale = min(side * rng.uniform(0.25, 0.95) / np.ptp(bounds, axis=0).max(), 9)
-        centre = bounds.mean(0) + rng.normal(0, 0.1 * side / scale, 2)
+        # Half of the close-ups show something else, or any large blurred thing would pass for a window.
+        on_window = bounds.mean(0) + rng.normal(0, 0.1 * side / scale, 2)
+        centre = on_window if rng.random() < 0.5 else rng.uniform(0.05, 0.95, 2) * frame
     slant = 1.0 if rng.random() < SLANTED_SHARE else 0.12 * (rng.random() < 0.6)
     turn, shear = rng.normal(0, [0.07 * slant, 0.2 * slant])
     narrow = rng.lognormal(-0.15 * slant, 0.1 + 0.12 * slant)
