@@ -1,5 +1,6 @@
 """Runs a course into a model folder."""
 
+import hashlib
 import json
 import math
 import shutil
@@ -74,6 +75,15 @@ def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
     shutil.rmtree(folder)
 
 
+def _plot(state: State, share: float, plotted: set[str]) -> None:
+    """A loss that first comes up late is added to the earlier points too, so that the curve does not jump."""
+    late = sum(loss for name, loss in state.losses.items() if plotted and name not in plotted)
+    state.curve = [[seconds, loss + late] for seconds, loss in state.curve]
+    plotted.update(state.losses)
+    if len(state.curve) < share * CURVE_POINTS:
+        state.curve.append([round(state.seconds, 1), sum(state.losses.values())])
+
+
 def _learn(course: Course, run: Run, is_new: bool, folder: Path) -> tuple[State, dict[str, Any]]:
     """Leaves the networks at their best, and returns what the card says of that."""
     taught = {role: course.networks[role] for role in course.rates}
@@ -83,11 +93,12 @@ def _learn(course: Course, run: Run, is_new: bool, folder: Path) -> tuple[State,
     schedule = Schedule(run.minutes, run.steps, run.seed, rate, keep_norms=not is_new, shares=shares)
     examiner = course.exam and Examiner(course.exam, course.networks, trained, schedule, folder / "best.safetensors")
 
+    plotted: set[str] = set()
+
     def report(state: State, share: float) -> None:
         if examiner:
             state.scores = state.scores or [[0, examiner.before.score]]
-            if len(state.curve) < share * CURVE_POINTS:
-                state.curve.append([round(state.seconds, 1), round(sum(state.losses.values()), 4)])
+            _plot(state, share, plotted)
             examiner.follow(state)
         run.report(state, share)
 
@@ -109,11 +120,12 @@ def teach(course: Course, run: Run, preset: str | None = None, skipped: Skipped 
     """The model also keeps those networks of the base that the course does not train."""
     output, base = run.output.resolve(), run.base
     kept = {role: load_network(role, base) for role in read_card(base)["networks"]} if base else {}
-    starts = (
-        [] if preset else [read_card(each) for each in dict.fromkeys(folder_with(role, base) for role in course.rates)]
-    )
-    name = " and ".join(str(start.get("name")) for start in starts) or None
-    job = {"network": " and ".join(course.rates), "preset": preset, "base": name, "seed": run.seed, "format": FORMAT}
+    homes = {} if preset else {role: folder_with(role, base) for role in course.rates}
+    starts = [read_card(home) for home in dict.fromkeys(homes.values())]
+    weights = b"".join((home / f"{role}.safetensors").read_bytes() for role, home in homes.items())
+    digest = hashlib.sha256(weights).hexdigest() if homes else None
+    job = {"network": " and ".join(course.rates), "preset": preset, "base": digest, "seed": run.seed, "format": FORMAT}
+    origin = {"base": read_card(base).get("name") if base and base in homes.values() else digest and "Bundled"}
     with _workplace(output, job | {"data": course.data}) as folder:
         shutil.rmtree(folder / "model", ignore_errors=True)
         (folder / "model").mkdir()
@@ -124,7 +136,7 @@ def teach(course: Course, run: Run, preset: str | None = None, skipped: Skipped 
             "date": date.today().isoformat(),
             "terms": terms or "Those of its data, and of the ImageNet weights that it started from.",
             "data": [entry for start in starts for entry in start.get("data", [])] + course.data,
-            "training": job | {"steps": state.step, "minutes": round(state.seconds / 60, 1)},
+            "training": job | origin | {"steps": state.step, "minutes": round(state.seconds / 60, 1)},
         }
         save_model(folder / "model", kept | {role: course.networks[role] for role in course.rates}, card | judged)
         if skipped:
