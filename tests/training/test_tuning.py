@@ -27,7 +27,7 @@ from support import run
 
 def test_places_aside_hold_their_own_points_and_no_others():
     points = np.random.default_rng(0).uniform(0, 1000, (640, 2))
-    places = places_aside(points, 150)
+    places = places_aside(points, 150, 20)
     assert sum(len(members) for members, _ in places) == 120
     assert all(set(np.flatnonzero(shapely.contains_xy(box, points))) == set(members) for members, box in places)
 

@@ -21,7 +21,7 @@ def _halved(points: Array, members: Array, box: Array, depth: int) -> list[tuple
     return _halved(points, first, before, depth - 1) + _halved(points, second, beyond, depth - 1)
 
 
-def places_aside(points: Array, most: int, per_place: int = 20) -> list[tuple[Array, Polygon]]:
+def places_aside(points: Array, most: int, per_place: int) -> list[tuple[Array, Polygon]]:
     """Boxes far apart that hold about a fifth of the points, and at most about `most`. Each comes with its points."""
     depth = max(int(np.log2(len(points) / per_place)), 2)
     cells = _halved(points, np.arange(len(points)), np.array([[-np.inf] * 2, [np.inf] * 2]), depth)

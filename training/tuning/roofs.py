@@ -83,7 +83,8 @@ def roof_course(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path |
     finder.config = replace(
         finder.config, metres_per_pixel=_resolution(outlines, mosaic, finder.config.metres_per_pixel)
     )
-    places = places_aside(shapely.get_coordinates(shapely.point_on_surface(outlines)), MOST_ASIDE)
+    middles = shapely.get_coordinates(shapely.point_on_surface(outlines))
+    places = places_aside(middles, MOST_ASIDE, int(np.clip(len(outlines) // 16, 5, 25)))
     numbers = np.concatenate([members for members, _ in places])
     exam = SceneExam(mosaic, labels, places, detail, device)
     taught = np.delete(np.arange(len(outlines)), numbers)

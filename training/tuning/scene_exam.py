@@ -17,9 +17,9 @@ from ...engine.roofs.scene import read_scene
 from ..buildings.metrics import building_counts
 from ..evaluation import f1, percent
 from ..labels.roofs import Label, RoofLabels
-from .course import VIEWS, Networks, Result, View, spread
+from .course import VIEWS, Networks, Result, View
 
-REACH_M, VIEW_M, VIEW_PX = 3.0, 60.0, 400
+REACH_M, VIEW_M, VIEW_PX = 0.5, 45.0, 400
 
 
 def _shapes(shapes: object) -> Array:
@@ -41,8 +41,7 @@ class SceneExam:
         self, mosaic: Mosaic, labels: RoofLabels, places: list[tuple[Array, Polygon]], detail: Detail, device: Device
     ) -> None:
         self.mosaic, self.detail, self.device = mosaic, detail, device
-        self.places = [[labels.roofs[index] for index in members] for members, _ in places]
-        self.roofs = [roof for place in self.places for roof in place]
+        self.roofs = [labels.roofs[index] for members, _ in places for index in members]
         self.detailed = [roof for roof in self.roofs if roof.faces is not None and detail is not Detail.OUTLINE]
         outlines, numbers = labels.outlines, np.concatenate([members for members, _ in places])
         self.true = shapely.intersection(outlines[numbers], mosaic.extent)
@@ -54,24 +53,30 @@ class SceneExam:
         self.sees_false_roofs = not labels.complete.intersection(boxes).is_empty
 
     def _found(self, networks: Networks) -> list[Roof]:
+        """All that reach into the judged ground."""
         finder, reader = Finder(networks["finder"], self.device), Reader(networks["reader"], self.device)
         roofs, area = [], self.judged.buffer(REACH_M, quad_segs=2).intersection(self.mosaic.extent)
         for window in polygons_in(shapely.union_all(shapely.envelope(polygons_in(area)).tolist()).buffer(VIEW_M / 3)):
             part = area.intersection(window)
-            steps = read_scene(self.mosaic, finder.blocks(self.mosaic, part), reader, self.detail, part)
+            steps = read_scene(self.mosaic, finder.blocks(self.mosaic, part), reader, self.detail, self.mosaic.extent)
             roofs += [roof for step in steps for roof in step.roofs]
-        outlines = _shapes([roof.outline for roof in roofs])
-        judged = _share_within(outlines, self.judged)
-        counts = (judged > 0.25) & (judged > _share_within(outlines, self.others))
-        return [roof for roof, counted in zip(roofs, counts, strict=True) if counted]
+        return roofs
 
     def _drawn(self, roof: Label | Roof) -> list[Polygon]:
         return _faces(roof) if self.detailed else [roof.outline]
 
-    def _view(self, place: list[Label], found: list[Roof]) -> View:
-        middles = shapely.get_coordinates(shapely.centroid([roof.outline for roof in place]))
-        centre = middles[np.hypot(*(middles - np.median(middles, axis=0)).T).argmin()]
-        span = max(VIEW_M, 3 * float(np.median([roof.outline.area for roof in place])) ** 0.5)
+    def _frames(self) -> list[tuple[Array, float]]:
+        """The centres and sides of a few squares that hardly overlap, chosen with no regard to the result."""
+        frames: list[tuple[Array, float]] = []
+        for some in np.array_split(self.true, min(VIEWS, len(self.true))):
+            middles = shapely.get_coordinates(shapely.centroid(some))
+            centre = middles[np.hypot(*(middles - np.median(middles, axis=0)).T).argmin()]
+            span = max(VIEW_M, 2.5 * float(np.median(shapely.area(some))) ** 0.5)
+            if all(np.abs(centre - other).max() > 0.7 * span for other, _ in frames):
+                frames.append((centre, span))
+        return frames
+
+    def _view(self, centre: Array, span: float, found: list[Roof]) -> View:
         ground_from_view = Affine.translation(*centre - span / 2) @ Affine.scale(span / VIEW_PX)
         true, drawn = (
             move_shapes(~ground_from_view, _shapes([part for roof in roofs for part in self._drawn(roof)]))
@@ -82,11 +87,19 @@ class SceneExam:
     def __call__(self, networks: Networks) -> Result:
         found = self._found(networks)
         outlines = _shapes([roof.outline for roof in found])
-        counts = building_counts(self.true, outlines)
-        figures = {"f1": f1(*counts[:3]), "area_iou": percent(*counts[3:])}
+        judged = _share_within(outlines, self.judged)
+        counted = outlines[(judged > 0.25) & (judged > _share_within(outlines, self.others))]
+        # A block that was taken for one building may lie mostly elsewhere, and still covers these labels.
+        built = shapely.union_all(
+            [*shapely.intersection(outlines, self.judged), *shapely.difference(counted, self.others)]
+        )
+        figures = {
+            "f1": f1(*building_counts(self.true, counted)[:3]),
+            "area_iou": percent(*building_counts(self.true, polygons_in(built))[3:]),
+        }
         if self.detailed:
             faces = _shapes([face for roof in found for face in roof.faces])
             there = _share_within(faces, shapely.union_all([roof.outline for roof in self.detailed])) > 0.25
             true = _shapes([face for roof in self.detailed for face in _faces(roof)])
             figures["face_f1"] = f1(*building_counts(true, faces[there])[:3])
-        return Result(figures, [self._view(self.places[index], found) for index in spread(len(self.places), VIEWS)])
+        return Result(figures, [self._view(*frame, found) for frame in self._frames()])

@@ -17,7 +17,7 @@ LEAST_GAIN = 1.0
 PICTURE = "comparison.jpg"
 PANEL_PX, GAP_PX, TITLE_PX = 400, 6, 52
 TRUE, FOUND = (60, 230, 110), (255, 214, 0)
-NAMES = {"f1": "Building F1", "area_iou": "Area IoU", "tight_f1": "Tight F1"}
+NAMES = {"f1": "Building F1", "area_iou": "Area IoU"}
 
 
 def verdict(before: Result, after: Result, exam: Exam) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def verdict(before: Result, after: Result, exam: Exam) -> dict[str, Any]:
     lines = [
         f"The new model is {'better' if better else 'no better'} than its base, on {exam.subject} kept aside:",
         *(
-            f"  {NAMES.get(name, name.replace('_f1', ' F1').capitalize())}: {value:.1f} → {after.figures[name]:.1f}"
+            f"  {NAMES.get(name, name.capitalize().replace('_f1', ' F1'))}: {value:.1f} → {after.figures[name]:.1f}"
             for name, value in before.figures.items()
         ),
         "The same labels chose the best state, so expect a little less elsewhere."
