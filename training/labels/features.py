@@ -9,11 +9,12 @@ import pyogrio
 import pyogrio.raw
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from ...engine.arrays import Array
 from ...engine.errors import InputError
+from ...engine.imagery.georeference import converted
 from ...engine.layers.vectors import Vector, check_vector_path, vector_file
 
 MOST_FEATURES = 500_000
@@ -61,8 +62,7 @@ class Layers:
                     f"{source} has no CRS. Assign one, as with Vector > Data Management > Define Projection."
                 )
             if crs:
-                to_crs = Transformer.from_crs(meta["crs"], crs, always_xy=True)
-                shapes = shapely.transform(shapes, to_crs.transform, interleaved=False)
+                shapes = converted(shapes, CRS(meta["crs"]), crs)
         except (DataSourceError, DataLayerError) as error:
             raise InputError(f"{source} cannot be read as a vector layer: {error}") from error
         except ProjError as error:

@@ -197,7 +197,7 @@ def read_roof_labels(vector: Vector, mosaic: Mosaic, area: Area | None = None, k
     _sift(labels, mosaic)
     if area is not None:
         labels.complete = move_shapes(
-            mosaic.ground_from_map, read_area(area, mosaic.crs).intersection(mosaic.map_extent)
+            mosaic.ground_from_map, read_area(area, mosaic.crs, mosaic.map_extent).intersection(mosaic.map_extent)
         )
         if not labels.complete.area:
             raise InputError("The area that is marked as complete is outside the imagery.")

@@ -9,9 +9,10 @@ import numpy as np
 import shapely
 
 from ...engine.arrays import Array
+from ...engine.cards import read_card
 from ...engine.devices import Device
 from ...engine.errors import InputError
-from ...engine.models import load_network, new_network
+from ...engine.models import folder_with, load_network, new_network
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.finder import Finder
 from ...engine.roofs.reader import Reader
@@ -26,6 +27,7 @@ from ..roofs.lesson import RoofLesson
 from ..windows.examples import facades_of
 from ..windows.lesson import WindowLesson
 from .course import VIEWS, Course, Exam, Mixture, Networks, Result, View, spread
+from .own_photos import OwnPhotos
 from .places import places_aside
 from .ridges import Rehearsal
 from .windows import window_exam
@@ -40,7 +42,7 @@ Datasets = Sequence[tuple[Path, Detail]]
 
 def _lesson(role: str, network: Any, datasets: Datasets, rows: dict[Path, list[Row]], is_new: bool) -> Lesson:
     if role == "windows":
-        return WindowLesson([facades_of(rows[path]) for path, _ in datasets])
+        return (WindowLesson if is_new else OwnPhotos)([facades_of(rows[path]) for path, _ in datasets])
     if role == "finder":
         tiles = {path: tiles_of(own, network.config.metres_per_pixel / OVERSAMPLING) for path, own in rows.items()}
         return BuildingLesson([tiles[path] for path, _ in datasets])
@@ -95,17 +97,31 @@ def dataset_course(
     """A new network, from a `preset`, is taught every row and takes no exam."""
     role, rows = ROLES[kind], {path: read_index(path, *FORMATS[kind]) for path in dict(datasets)}
     networks = {role: new_network(role, preset) if preset else load_network(role, base)}
+    digests = {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in rows}
+    data = [
+        {
+            "index": "/".join(path.resolve().parts[-2:]),
+            "sha256": digests[path],
+            "detail": detail,
+        }
+        for path, detail in dict.fromkeys(datasets)
+    ]
     exam, remark = None, ""
     if not preset:
+        seen = {entry.get("sha256") for entry in read_card(folder_with(role, base)).get("data", [])}
         examined = kind if kind != "roofs" or any(own[0].has(ROOFS) for own in rows.values()) else "buildings"
         fields = FORMATS[examined][0]
-        paths = [path for path, own in rows.items() if own[0].has(fields)]
+        paths = [path for path, own in rows.items() if own[0].has(fields) and digests[path] not in seen]
         aside = {path: _aside(rows[path], max(MOST_ASIDE[fields] // len(paths), 1)) for path in paths}
         images = {(path.parent / str(row.fields["image"])).resolve() for path, own in aside.items() for row in own}
         for path, own in rows.items():
             rows[path] = [row for row in own if (path.parent / str(row.fields["image"])).resolve() not in images]
         datasets = [(path, detail) for path, detail in datasets if rows[path]]
-        if not images:
+        if seen >= set(digests.values()):
+            remark = (
+                "There is no verdict: the base has seen all these images. Compare on others, with mansard evaluate."
+            )
+        elif not images:
             remark = f"There is no verdict: it needs an index of {examined} with at least {LEAST_ROWS} images."
         elif kind == "windows":
             exam = window_exam(facades_of([row for own in aside.values() for row in own]), device)
@@ -115,13 +131,5 @@ def dataset_course(
             exam = _roof_exam(
                 examined, [(own, dict(datasets).get(path, Detail.MAIN)) for path, own in aside.items()], device
             )
-    data = [
-        {
-            "index": "/".join(path.resolve().parts[-2:]),
-            "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-            "detail": detail,
-        }
-        for path, detail in dict.fromkeys(datasets)
-    ]
     lesson = _lesson(role, networks[role], datasets, {path: rows[path] for path, _ in datasets}, bool(preset))
     return Course(networks, lesson, {role: rate}, exam, data, remark)

@@ -16,9 +16,9 @@ from ..evaluation import scores
 from ..labels.skipped import counted
 from ..labels.windows import WindowLabels
 from ..windows.examples import UNLABELLED, WINDOW, Facade
-from ..windows.lesson import WindowLesson
 from ..windows.metrics import window_counts
 from .course import VIEWS, Course, Exam, Networks, Result, View, spread
+from .own_photos import OwnPhotos
 
 LEAST_PHOTOS, SHARE_ASIDE, MOST_ASIDE = 3, 0.15, 16
 RATES = {"windows": 4e-4}
@@ -59,4 +59,4 @@ def window_course(labels: WindowLabels, base: Path | None, device: Device) -> Co
     digest = hashlib.sha256(b"".join([*by_pixels, *(window.wkb for each in aside + taught for window in each.windows)]))
     data = {"labels": "windows", "photos": len(aside + taught), "sha256": digest.hexdigest()}
     networks = {"windows": load_network("windows", base)}
-    return Course(networks, WindowLesson([taught]), RATES, window_exam(aside, device), [data])
+    return Course(networks, OwnPhotos([taught]), RATES, window_exam(aside, device), [data])
