@@ -14,7 +14,7 @@ from ..windows.lesson import PIXELS_PER_TAUGHT_CELL, WindowLesson
 from ..windows.targets import targets
 from ..windows.views import LEAST_SHOWN
 
-PLAIN_SHARE = 0.9
+PLAIN_SHARE = 0.6
 
 
 def plain_view(facade: Facade, side: int, rng: Generator) -> Facade:
