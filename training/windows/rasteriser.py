@@ -9,8 +9,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 SIDE = 32
-FINER = 2
-"""nvdiffrast draws this many times finer, since its gradients miss some of the pixels at a corner."""
 
 
 def with_torch(quads: Tensor, side: int) -> Tensor:
@@ -36,9 +34,8 @@ def with_nvdiffrast(quads: Tensor, side: int) -> Tensor:
 
     vertices = torch.cat([2 * quads - 1, torch.zeros_like(quads[..., :1]), torch.ones_like(quads[..., :1])], -1)
     triangles = torch.tensor([[0, 1, 2], [0, 2, 3]], dtype=torch.int32, device=quads.device)
-    raster, _ = nvdiffrast.torch.rasterize(_context(quads.device), vertices, triangles, (side * FINER,) * 2)
-    drawn = nvdiffrast.torch.antialias((raster[..., 3:] > 0).float(), raster, vertices, triangles)
-    return F.avg_pool2d(drawn.permute(0, 3, 1, 2), FINER)[:, 0]
+    raster, _ = nvdiffrast.torch.rasterize(_context(quads.device), vertices, triangles, (side, side))
+    return nvdiffrast.torch.antialias((raster[..., 3:] > 0).float(), raster, vertices, triangles)[..., 0]
 
 
 def rasterise(quads: Tensor, side: int = SIDE) -> Tensor:
