@@ -13,14 +13,16 @@ from ..arrays import Array, Image
 from ..cards import CARD, read_card
 from ..devices import Device, choose_device
 from ..models import load_network
-from .quads import distinct, is_convex, ordered
+from .quads import agreed, distinct, is_convex, ordered
 from .quadwindow.network import QuadWindow
 
 PIXELS, LONGEST_PX = 768 * 576, 1600
 """A photo is resized to about so many pixels, and never to a longer side than this."""
 SMALL_PX, MANY = 15, 12
 """A photo with many windows whose median is under this size, such as a tower block's, is read again enlarged."""
-MOST_WINDOWS, LEAST_CENTRE, LEAST_CONFIDENCE, SMALLEST_PX2 = 3000, 0.1, 0.45, 16
+MOST_WINDOWS, LEAST_CENTRE, LEAST_CONFIDENCE, SMALLEST_PX2 = 3000, 0.1, 0.4, 48
+VOTERS = 800
+"""So many of the likeliest cells also propose a quadrangle, and a window is the mean of those that agree."""
 
 
 class Windows(NamedTuple):
@@ -39,26 +41,36 @@ class Detector:
         self.network, self.device = device.place(network), device
 
     @torch.inference_mode()
-    def candidates(self, image: Image, scale: float) -> Windows:
-        """All that the network proposes at one scale, best first, in the image's pixels."""
-        frame = np.array(image.shape[1::-1])
-        size = np.maximum(np.round(frame * scale / 32).astype(int), 1) * 32
-        resized = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA if scale < 0.9 else cv2.INTER_LINEAR)
+    def _candidates(self, image: Image, size: Array) -> tuple[Array, Array, int]:
+        """Quadrangles on the image at another size, their confidence, and how many of them come from peaks."""
+        shrinks = size[0] < 0.9 * image.shape[1]
+        resized = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
         with self.device.autocast():
             features = self.network.look(self.device.tensor(resized[None]))
-            chances, cells = features.peaks(MOST_WINDOWS)
-            count = max(int((chances > LEAST_CENTRE).sum()), 1)
-            stages, quality = self.network.outline(features, cells[:, :count])
-        confidence, order = (chances[0, :count] ** 0.3 * quality[0].sigmoid() ** 0.7).sort(descending=True)
-        quads = stages[-1, 0, order].cpu().numpy().astype(float).clip(0, size)
-        return Windows(ordered(quads / size * frame), confidence.cpu().numpy().astype(float))
+            chances = features.centres.sigmoid().flatten()
+            peaks, voters = (
+                cells[own > LEAST_CENTRE]
+                for own, cells in (features.peaks(MOST_WINDOWS), chances.topk(min(VOTERS, len(chances))))
+            )
+            cells = torch.cat([peaks, voters[~torch.isin(voters, peaks)]])
+            if not len(cells):
+                return np.empty((0, 4, 2)), np.empty(0), 0
+            stages, quality = self.network.outline(features, cells[None])
+        confidence = chances[cells] ** 0.3 * quality[0].sigmoid() ** 0.7
+        quads = ordered(stages[-1, 0].cpu().numpy().astype(float).clip(0, size))
+        return quads, confidence.cpu().numpy().astype(float), len(peaks)
 
     def _windows(self, image: Image, scale: float) -> Windows:
-        quads, confidence = self.candidates(image, scale)
-        large = shapely.area(shapely.polygons(quads)) * scale**2 > SMALLEST_PX2
-        (good,) = np.nonzero((confidence > LEAST_CONFIDENCE) & large & is_convex(quads))
-        kept = good[distinct(quads[good])]
-        return Windows(quads[kept], confidence[kept])
+        frame = np.array(image.shape[1::-1])
+        size = np.maximum(np.round(frame * scale / 32).astype(int), 1) * 32
+        quads, confidence, peaks = self._candidates(image, size)
+        sound = is_convex(quads) & (shapely.area(shapely.polygons(quads)) > SMALLEST_PX2)
+        best = np.argsort(-confidence[:peaks])
+        best = best[sound[best] & (confidence[best] > LEAST_CONFIDENCE)]
+        means = agreed(quads[best], quads[sound], confidence[sound] ** 3)
+        found = np.where(is_convex(means)[:, None, None], means, quads[best])
+        kept = distinct(found)
+        return Windows(ordered(found[kept] / size * frame), confidence[best[kept]])
 
     def detect(self, image: Image) -> Windows:
         """The windows of an upright photo, surest first: convex, inside it, and each once."""

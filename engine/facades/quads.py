@@ -37,3 +37,11 @@ def distinct(quads: Array) -> Array:
     for winner, loser in sorted(zip(better[clash], worse[clash], strict=True)):
         kept[loser] &= ~kept[winner]
     return kept
+
+
+def agreed(quads: Array, others: Array, weights: Array) -> Array:
+    """Each quadrangle as the weighted mean of those `others` whose boxes overlap its box by more than half."""
+    (low, high), (lows, highs) = ((each.min(1), each.max(1)) for each in (quads, others))
+    shared = (np.minimum(high[:, None], highs) - np.maximum(low[:, None], lows)).clip(0).prod(2)
+    votes = weights * (3 * shared > (high - low).prod(1)[:, None] + (highs - lows).prod(1))
+    return np.asarray(np.tensordot(votes / votes.sum(1, keepdims=True), others, 1))
