@@ -25,3 +25,15 @@ def read_card(folder: Path) -> dict[str, Any]:
     if not networks:
         raise InputError(f"The card of the model {folder} lists no network. Copy or train it again.")
     return card
+
+
+def model_files(folder: Path) -> list[Path]:
+    return [folder / CARD, *sorted(folder.glob("*.safetensors"))]
+
+
+def version_of(model: str | Path | None) -> tuple[Path | None, tuple[int, ...]]:
+    """A model's folder and when its files were written: the key under which its loaded networks are kept."""
+    if model is None:
+        return None, ()
+    read_card(folder := Path(model))
+    return folder.resolve(), tuple(path.stat().st_mtime_ns for path in model_files(folder))

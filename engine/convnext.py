@@ -3,8 +3,6 @@
 timm has it too, but importing timm takes as long as reading a hundred roofs. Only a new network needs it, for weights.
 """
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -51,14 +49,10 @@ class Block(nn.Module):
 def stages(name: str, count: int, pretrained: bool) -> list[nn.Sequential]:
     """The first `count` stages, which give levels 2 and up."""
     widths = WIDTHS[name.partition(".")[0]][:count]
-    entries: list[list[nn.Module]] = [
-        [nn.Conv2d(3, widths[0], 4, 4), Norm(widths[0])],
-        *([nn.Conv2d(a, b, 2, 2)] for a, b in pairwise(widths)),
-    ]
-    built = [
-        nn.Sequential(*entry, *(Block(width, chance) for _ in range(depth)), Norm(width))
-        for entry, width, depth, chance in zip(entries, widths, DEPTHS, SKIP_CHANCES, strict=False)
-    ]
+    built: list[nn.Sequential] = []
+    for above, width, depth, chance in zip((3, *widths), widths, DEPTHS, SKIP_CHANCES, strict=False):
+        entry = [nn.Conv2d(above, width, 2, 2)] if built else [nn.Conv2d(above, width, 4, 4), Norm(width)]
+        built.append(nn.Sequential(*entry, *(Block(width, chance) for _ in range(depth)), Norm(width)))
     if pretrained:
         import timm
 

@@ -14,7 +14,7 @@ def exactly(beside: Tensor) -> torch.autocast:
 
 def constant(values: Any, beside: Tensor) -> Tensor:
     """Numbers on another tensor's device. Unlike `new_tensor`, this does not wait for a GPU's queue."""
-    return torch.tensor(values, dtype=torch.float32).to(beside.device, non_blocking=beside.is_cuda)
+    return torch.tensor(values, dtype=torch.float32, device="cpu").to(beside.device, non_blocking=beside.is_cuda)
 
 
 def take(values: Tensor, index: Tensor) -> Tensor:

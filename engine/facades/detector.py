@@ -10,7 +10,7 @@ import shapely
 import torch
 
 from ..arrays import Array, Image
-from ..cards import CARD, read_card
+from ..cards import version_of
 from ..devices import Device, choose_device
 from ..models import load_network
 from .quads import agreed, distinct, is_convex, ordered
@@ -85,12 +85,9 @@ class Detector:
 
 
 @lru_cache(maxsize=2)
-def _kept(model: Path | None, written: int, device: str) -> Detector:
+def _kept(model: Path | None, written: tuple[int, ...], device: str) -> Detector:
     return Detector(load_network("windows", model), choose_device(device))
 
 
 def load_detector(model: str | Path | None = None, device: str = "auto") -> Detector:
-    if model is None:
-        return _kept(None, 0, device)
-    read_card(folder := Path(model))
-    return _kept(folder.resolve(), (folder / CARD).stat().st_mtime_ns, device)
+    return _kept(*version_of(model), device)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..cards import CARD, read_card
+from ..cards import model_files, version_of
 from ..devices import Device, choose_device
 from ..models import folder_with, load_network
 from .finder import Finder
@@ -16,10 +16,6 @@ from .reader import Reader
 SUBURB_BUILDINGS_PER_KM2 = 1000
 FINDER_PIXELS_PER_ROOF, FINDER_PIXELS_PER_PIXEL = 45_000, 1.6
 """What a roof costs from crop to features, and a block's pixel with its halo and reading, in the finder's own time."""
-
-
-def _files(folder: Path) -> list[Path]:
-    return [folder / CARD, *sorted(folder.glob("*.safetensors"))]
 
 
 class Tools:
@@ -38,7 +34,9 @@ class Tools:
     def digest(self) -> bytes:
         """Of the cards and weights."""
         folders = [folder_with(role, self.model) for role in ("finder", "reader")]
-        return b"".join(hashlib.sha256(path.read_bytes()).digest() for folder in folders for path in _files(folder))
+        return b"".join(
+            hashlib.sha256(path.read_bytes()).digest() for folder in folders for path in model_files(folder)
+        )
 
     @cached_property
     def _seconds_per_pixel(self) -> float:
@@ -61,7 +59,4 @@ def _kept(model: Path | None, written: tuple[int, ...], device: str) -> Tools:
 
 
 def load_tools(model: str | Path | None = None, device: str = "auto") -> Tools:
-    if model is None:
-        return _kept(None, (), device)
-    read_card(folder := Path(model))
-    return _kept(folder.resolve(), tuple(path.stat().st_mtime_ns for path in _files(folder)), device)
+    return _kept(*version_of(model), device)

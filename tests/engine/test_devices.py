@@ -6,6 +6,7 @@ import torch
 from mansard import InputError, vectorize_roofs
 from mansard.engine import devices
 from mansard.engine.facades.detector import load_detector
+from mansard.engine.models import load_network
 from mansard.engine.roofs import tools
 from support import f1, shapes
 
@@ -24,6 +25,17 @@ def test_a_gpu_that_cannot_compute_gives_way_to_the_cpu(gpu_without_kernels):
     assert "no kernel image" in devices.choose_device().remark and "no kernel image" in devices.describe_device("auto")
     with pytest.raises(InputError, match="no kernel image"):
         devices.choose_device("cuda")
+
+
+def test_no_network_makes_a_tensor_off_its_own_device():
+    """Any tensor that is made without a device lands on `meta` here, and cannot be combined with the others."""
+    torch.manual_seed(0)
+    image, hint, detail = torch.rand(1, 64, 96, 3) * 255, torch.zeros(1, 16, 24), torch.tensor([1])
+    finder, reader, windows = map(load_network, ("finder", "reader", "windows"))
+    with torch.device("meta"):
+        features = windows.train().look(image)
+        outputs = finder(image), reader(image, hint, detail)[2].logits, *windows.outline(features, features.peaks(3)[1])
+    assert all(output.is_cpu and output.isfinite().all() for output in outputs)
 
 
 def test_reduced_precision_gives_the_same_roofs(scene, tmp_path, monkeypatch):

@@ -1,10 +1,14 @@
+import hashlib
 import json
 import shutil
 
 import pytest
+import torch
 from mansard import InputError
 from mansard.engine.cards import BUNDLED, FORMAT, read_card
-from mansard.engine.models import load_network
+from mansard.engine.models import NETWORKS, load_network, save_model
+from mansard.engine.roofs.finder_network import PRESETS, FinderNetwork
+from safetensors.torch import save_file
 
 
 @pytest.fixture
@@ -42,3 +46,56 @@ def test_a_card_cannot_name_a_download(model):
     (model / "card.json").write_text(json.dumps(card))
     with pytest.raises(InputError, match="not a known backbone"):
         load_network("finder", model)
+
+
+FORMAT_1 = {
+    "reader": (
+        {
+            "backbone": "resnet18.tv_in1k",
+            "full_backbone": False,
+            "width": 96,
+            "hidden": 192,
+            "heads": 3,
+            "points": 2,
+            "encoder_layers": 1,
+            "query_level": 3,
+            "fine_widths": [96, 64, 24],
+            "fine_depths": [1, 2, 1],
+            "pfem_layers": 3,
+            "edge_layers": 1,
+            "max_corners": 256,
+            "max_pairs": 640,
+            "pairs_per_corner": 3,
+        },
+        "c29af3433d6b1f9d",
+    ),
+    "finder": (
+        {"backbone": "resnet18.tv_in1k", "metres_per_pixel": 0.4, "widths": [128, 64, 48, 16]},
+        "38b5312812a816d5",
+    ),
+}
+"""The networks that format 1 shipped: their architecture, and a digest of their tensors' names and shapes."""
+
+
+@pytest.mark.parametrize("role", FORMAT_1)
+def test_a_model_of_format_1_opens_unchanged(role, tmp_path):
+    architecture, digest = FORMAT_1[role]
+    network, sizes = NETWORKS[role]
+    weights = network(sizes.Config(**architecture)).half().state_dict()
+    names = str(sorted((name, tuple(value.shape)) for name, value in weights.items()))
+    assert hashlib.sha256(names.encode()).hexdigest().startswith(digest)
+    save_file(weights, tmp_path / f"{role}.safetensors")
+    (tmp_path / "card.json").write_text(json.dumps({"format": 1, "networks": {role: architecture}}))
+    loaded = load_network(role, tmp_path).state_dict()
+    assert all((loaded[name] == value).all() for name, value in weights.items())
+
+
+def test_eight_bits_take_half_the_room_and_keep_the_weights(tmp_path):
+    torch.manual_seed(0)
+    network = FinderNetwork(PRESETS["compact"])
+    for name, small in ("large", False), ("small", True):
+        save_model(tmp_path / name, {"finder": network}, {}, small)
+    large, small = ((tmp_path / name / "finder.safetensors").stat().st_size for name in ("large", "small"))
+    loaded = load_network("finder", tmp_path / "small").state_dict()
+    assert small < 0.55 * large
+    assert all((loaded[name] - own).abs().max() <= own.abs().max() / 250 for name, own in network.state_dict().items())
