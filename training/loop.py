@@ -18,6 +18,8 @@ from .batches import Batch, batches
 
 CHECKPOINT_SECONDS = 60
 WARM_UP, DECAY_FROM, FREEZE_NORMS_FROM = 0.02, 0.3, 0.6
+TUNING_WARM_UP = 0.08
+"""A short run needs a larger share, or its first steps undo what the network knew."""
 BACKBONE_RATE = 0.3
 
 
@@ -118,12 +120,12 @@ def fit(
     scaler = torch.amp.GradScaler(device.name, enabled=device.precision == torch.float16)
     state = _resume(checkpoint, network, optimiser) if checkpoint.exists() else State()
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
-    saved_at = state.seconds
+    saved_at, warm_up = state.seconds, TUNING_WARM_UP if schedule.keep_norms else WARM_UP
     drawn = batches(lesson.draw, schedule.seed, state.step, device.batch_scale, device)
     network.train()
     while (share := state.share(schedule)) < 1 and not should_stop():
         began = time.monotonic()
-        rate = schedule.rate * min((share + 1e-4) / WARM_UP, 1, (1 - share) / (1 - DECAY_FROM))
+        rate = schedule.rate * min((share + 1e-4) / warm_up, 1, (1 - share) / (1 - DECAY_FROM))
         for group in optimiser.param_groups:
             group["lr"] = rate * group["share"]
         # A batch holds crops of one size, so its statistics are not those of the whole set. The

@@ -16,7 +16,6 @@ from qgis.PyQt.QtWidgets import (
     QInputDialog,
     QLabel,
     QMessageBox,
-    QScrollArea,
     QSizePolicy,
     QTreeWidget,
     QTreeWidgetItem,
@@ -51,15 +50,14 @@ class Comparison(QLabel):
             self.setPixmap(self.picture.scaledToWidth(self.width(), Qt.TransformationMode.SmoothTransformation))
 
     def mouseReleaseEvent(self, event: Any) -> None:
-        dialog, scroll, label = QDialog(self), QScrollArea(), QLabel()
-        label.setPixmap(self.picture)
-        scroll.setWidget(label)
-        QVBoxLayout(dialog).addWidget(scroll)
+        dialog, label = QDialog(self), QLabel()
+        size = self.picture.size().boundedTo(self.screen().availableSize() * 0.9)
+        label.setPixmap(
+            self.picture.scaled(size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
+        )
+        QVBoxLayout(dialog).addWidget(label)
         dialog.setWindowTitle("Before and after, on labels that were kept aside")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.resize(
-            self.picture.size().boundedTo(self.screen().availableSize() * 0.8) + self.fontMetrics().size(0, "MMMM\n")
-        )
         dialog.show()
 
 
@@ -116,6 +114,7 @@ class ModelList(QGroupBox):
         for widget in self.buttons.values():
             widget.setEnabled(bool(model))
         self.verdict.setText(str(model.entry("verdict", "text") or "This model has no verdict.") if model else "")
+        self.verdict.setVisible(bool(model))
         self.comparison.load(model)
 
     def _with_chosen(self, act: Callable[[Model], Any]) -> None:

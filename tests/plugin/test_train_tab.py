@@ -5,6 +5,7 @@ import pytest
 from driver import ENGINE_PYTHON, features, matches
 from qgis import processing, utils
 from qgis.core import QgsFeature, QgsGeometry, QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtWidgets import QDialog
 
 PHOTOS = """
 import sys
@@ -116,7 +117,9 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     assert tab.progress.labels.text() == f"{len(before) + 3} windows in 3 photos."
     app.press(tab.progress.stop)
     app.settle()
-    assert "on 1 photo kept aside" in tab.models.verdict.text()
+    assert "on 1 photo kept aside:\n  Window F1" in tab.models.verdict.text()
+    app.press(tab.models.comparison)
+    assert tab.models.comparison.findChild(QDialog).close()
     app.press(tab.models.buttons["Use"])
     assert facades.run.model.model() == str(tab.models.chosen().folder) and app.run.model.model() == ""
     assert len(find_windows(again)) >= 0.8 * len(before) > 0

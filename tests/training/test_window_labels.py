@@ -100,7 +100,7 @@ def test_of_a_photo_that_is_not_reviewed_only_the_users_windows_count(photo, tmp
     geopandas.GeoDataFrame(columns, geometry=windows, crs=3857).to_file(path, layer="windows")
     labels = read_window_labels([path])
     (facade,) = labels.complete if reviewed else labels.partial
-    assert boxes(facade) == BOXES[: 1 + reviewed]
+    assert boxes(facade) == BOXES[: 1 + reviewed] and labels.accepted == reviewed
     assert facade.unknown is None if reviewed else facade.unknown[200, 600] and not facade.unknown[150, 100]
 
 

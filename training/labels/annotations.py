@@ -32,6 +32,8 @@ class Annotation:
     unknown: list[Any] = field(default_factory=list)
     is_complete: bool = True
     """Otherwise nothing is known of the photo but its `windows`."""
+    accepted: int = 0
+    """How many of the windows are as a model drew them."""
 
 
 def _is_window(name: str, names: set[str]) -> bool:
@@ -55,9 +57,10 @@ def from_viewer(path: Path, photos: Path | None) -> Iterator[Annotation]:
     for number, name, width, height, reviewed in zip(
         *(table[column] for column in ("photo_id", "path", "width", "height", "reviewed")), strict=True
     ):
-        own = windows.shapes[(windows.columns["photo_id"] == number) & (by_hand | (reviewed == 1))]
-        if reviewed == 1 or len(own):
-            yield Annotation(_photo(name, photos, path.parent), (width, height), list(own), [], bool(reviewed == 1))
+        own = (windows.columns["photo_id"] == number) & (by_hand | (reviewed == 1))
+        if reviewed == 1 or own.any():
+            photo, shapes = _photo(name, photos, path.parent), list(windows.shapes[own])
+            yield Annotation(photo, (width, height), shapes, [], bool(reviewed == 1), int((own & ~by_hand).sum()))
 
 
 def _run_lengths(text: str) -> list[int]:

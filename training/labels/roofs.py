@@ -39,6 +39,8 @@ class RoofLabels:
     unreviewed: list[Polygon] = field(default_factory=list)
     complete: shapely.Geometry = field(default_factory=Polygon)
     """Where every building is labelled."""
+    accepted: int = 0
+    """How many of the roofs are as a model drew them."""
     skipped: Skipped = field(default_factory=Skipped)
 
     @property
@@ -83,6 +85,7 @@ def _from_results(buildings: Features, faces: Features | None) -> RoofLabels:
         elif verdict == "rejected":
             labels.rejected += list(parts)
         elif verdict in ("accepted", "edited") or source == "drawn":
+            labels.accepted += verdict == "accepted"
             own = polygons_in(_valid(faces.shapes[faces.columns["building_id"] == number])) if faces else parts[:0]
             # An outline that was drawn, or accepted as rough, does not say that the roof is flat.
             inside_known = len(own) > 1 or (len(own) == 1 and source == "graph")

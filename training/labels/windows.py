@@ -28,6 +28,8 @@ class WindowLabels:
     complete: list[Facade] = field(default_factory=list)
     partial: list[Facade] = field(default_factory=list)
     """Photos of which only some windows are known."""
+    accepted: int = 0
+    """How many of the windows are as a model drew them."""
     skipped: Skipped = field(default_factory=Skipped)
 
     def summary(self) -> str:
@@ -97,5 +99,6 @@ def read_window_labels(sources: Sequence[Path], photos: Path | None = None) -> W
             labels.skipped.add("repeated photos", None)
         elif facade := _facade(annotation, labels.skipped):
             (labels.complete if annotation.is_complete else labels.partial).append(facade)
+            labels.accepted += annotation.accepted
         seen.add(key)
     return labels

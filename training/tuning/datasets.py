@@ -30,7 +30,7 @@ from .course import VIEWS, Course, Exam, Mixture, Networks, Result, View, spread
 from .own_photos import OwnPhotos
 from .places import places_aside
 from .ridges import Rehearsal
-from .windows import window_exam
+from .windows import RATES, window_exam
 
 ROLES = {"roofs": "reader", "buildings": "finder", "windows": "windows"}
 FORMATS = {"roofs": (ROOFS, BUILDINGS), "buildings": (BUILDINGS, ROOFS), "windows": (WINDOWS,)}
@@ -132,4 +132,4 @@ def dataset_course(
                 examined, [(own, dict(datasets).get(path, Detail.MAIN)) for path, own in aside.items()], device
             )
     lesson = _lesson(role, networks[role], datasets, {path: rows[path] for path, _ in datasets}, bool(preset))
-    return Course(networks, lesson, {role: rate}, exam, data, remark)
+    return Course(networks, lesson, RATES if role == "windows" and not preset else {role: rate}, exam, data, remark)

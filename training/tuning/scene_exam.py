@@ -50,6 +50,8 @@ class SceneExam:
         self.others = shapely.union_all(others[shapely.dwithin(boxes, others, VIEW_M)])
         is_open = shapely.union_all([labels.complete, *labels.rejected]).intersection(boxes).difference(self.others)
         self.judged = shapely.union_all([is_open, *self.true])
+        # Accepted roofs have the base's own outlines, which nothing can match better.
+        self.were_accepted = labels.accepted > 0.25 * len(labels.roofs)
         self.sees_false_roofs = not labels.complete.intersection(boxes).is_empty
 
     def _found(self, networks: Networks) -> list[Roof]:
@@ -97,6 +99,8 @@ class SceneExam:
             "f1": f1(*building_counts(self.true, counted)[:3]),
             "area_iou": percent(*building_counts(self.true, polygons_in(built))[3:]),
         }
+        if self.were_accepted:
+            del figures["area_iou"]
         if self.detailed:
             faces = _shapes([face for roof in found for face in roof.faces])
             there = _share_within(faces, shapely.union_all([roof.outline for roof in self.detailed])) > 0.25

@@ -21,10 +21,11 @@ from .course import VIEWS, Course, Exam, Networks, Result, View, spread
 from .own_photos import OwnPhotos
 
 LEAST_PHOTOS, SHARE_ASIDE, MOST_ASIDE = 3, 0.15, 16
-RATES = {"windows": 4e-4}
+RATES = {"windows": 2e-4}
 
 
-def window_exam(facades: Sequence[Facade], device: Device) -> Exam:
+def window_exam(facades: Sequence[Facade], device: Device, were_accepted: bool = False) -> Exam:
+    """Windows that `were_accepted` have the base's own outlines, so only whether they are found is compared."""
     masks = []
     for facade in facades:
         masks.append(np.zeros(facade.image.shape[:2], np.uint8))
@@ -40,7 +41,8 @@ def window_exam(facades: Sequence[Facade], device: Device) -> Exam:
         views = [
             View(facades[i].image, facades[i].windows, shapely.polygons(found[i])) for i in spread(len(found), VIEWS)
         ]
-        return Result(scores("windows", counts), views)
+        figures = scores("windows", counts)
+        return Result({"window_f1": figures["window_f1"]} if were_accepted else figures, views)
 
     return Exam(counted(len(facades), "photo"), take)
 
@@ -58,5 +60,6 @@ def window_course(labels: WindowLabels, base: Path | None, device: Device) -> Co
     taught = [facade for facade in by_pixels.values() if not any(facade is other for other in aside)] + labels.partial
     digest = hashlib.sha256(b"".join([*by_pixels, *(window.wkb for each in aside + taught for window in each.windows)]))
     data = {"labels": "windows", "photos": len(aside + taught), "sha256": digest.hexdigest()}
+    were_accepted = labels.accepted > 0.25 * sum(len(facade.windows) for facade in labels.complete)
     networks = {"windows": load_network("windows", base)}
-    return Course(networks, OwnPhotos([taught]), RATES, window_exam(aside, device), [data])
+    return Course(networks, OwnPhotos([taught]), RATES, window_exam(aside, device, were_accepted), [data])
