@@ -18,8 +18,6 @@ for seed in range(3):
 
 @pytest.fixture
 def tab(app, tmp_path, monkeypatch):
-    from mansard.plugin.training import library
-
     monkeypatch.setenv("MANSARD_HOME", str(tmp_path / "home"))
     app.dock.train.minutes.setValue(60)
     app.dock.train.name.clear()
@@ -27,6 +25,9 @@ def tab(app, tmp_path, monkeypatch):
     if app.dock.train.progress.task:
         app.dock.train.progress.task.cancel()
     app.settle()
+    # Imported now, since a test may have loaded the plugin anew.
+    from mansard.plugin.training import library
+
     for model in library.models():
         library.delete(model)
 
