@@ -12,6 +12,20 @@ from filelock import FileLock, Timeout
 from .errors import InputError
 
 
+def _holder(path: Path) -> str | None:
+    """The program that has a file open. Windows is slow to list open files, but refuses to rename one."""
+    if psutil.WINDOWS:
+        try:
+            path.rename(path)
+        except PermissionError:
+            return "another program, or protected"
+        return None
+    for process in psutil.process_iter(["name", "open_files"]):
+        if any(Path(file.path) == path.resolve() for file in process.info["open_files"] or ()):
+            return str(process.info["name"])
+    return None
+
+
 def check_output(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
     if not output.exists():
         return
@@ -19,10 +33,8 @@ def check_output(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLi
         raise InputError(f"{output} is also an input. Choose another output.")
     if not overwrite:
         raise InputError(f"{output} exists. Choose another output, or replace it with --overwrite.")
-    # Windows itself refuses to replace an open file, and is slow to list them.
-    for process in () if psutil.WINDOWS else psutil.process_iter(["name", "open_files"]):
-        if any(Path(file.path) == output.resolve() for file in process.info["open_files"] or ()):
-            raise InputError(f"{output} is open in {process.info['name']}. Close it there, or choose another output.")
+    if holder := _holder(output):
+        raise InputError(f"{output} is open in {holder}. Close it there, or choose another output.")
     if Path(f"{output}-wal").exists():
         raise InputError(
             f"{output}-wal shows that the output is open elsewhere, or was not closed. Choose another output."

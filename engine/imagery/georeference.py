@@ -8,6 +8,7 @@ import shapely
 from affine import Affine
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
+from pyproj.network import set_network_enabled
 
 from ..errors import InputError
 from ..frames import move_points
@@ -55,6 +56,8 @@ def georeference(dataset: Any, crs: str | None, pixel_size: float | None) -> tup
 
 @lru_cache(maxsize=16)
 def converter(source: CRS, target: CRS) -> Transformer:
+    """Uses only the datum grids that are installed, though a conda environment tells PROJ to fetch the others."""
+    set_network_enabled(False)
     return Transformer.from_crs(source, target, always_xy=True)
 
 

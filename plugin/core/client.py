@@ -56,6 +56,8 @@ class Worker:
             self.process.stdin.close()  # type: ignore[union-attr]
         self.process.kill()
         self.process.wait()
+        # On Windows that was only a launcher. Its Python holds files until it too has ended, and with it the log.
+        self._logger.join(1)
 
 
 class Engine:

@@ -105,10 +105,25 @@ class Imagery:
         copy.SetProjection(self.crs.toWkt())
         if not self._is_picture:
             for band in range(1, bands + 1):
-                copy.GetRasterBand(band).SetColorInterpretation(int(provider.colorInterpretation(band)))
-                if provider.sourceHasNoDataValue(band):
-                    copy.GetRasterBand(band).SetNoDataValue(provider.sourceNoDataValue(band))
+                self._describe(copy.GetRasterBand(band), band)
         return copy
+
+    def _describe(self, band: gdal.Band, number: int) -> None:
+        """Gives a band of the copy its colour or palette, and its nodata value."""
+        provider, colour = self._provider, int(self._provider.colorInterpretation(number))
+        if colour == gdal.GCI_PaletteIndex:
+            palette = gdal.ColorTable()
+            for entry in provider.colorTable(number):
+                palette.SetColorEntry(int(entry.value), entry.color.getRgb())
+                # A TIFF's palette has no alpha.
+                if not entry.color.alpha():
+                    band.SetNoDataValue(entry.value)
+            band.SetColorTable(palette)
+        # QGIS and GDAL number the later ones differently.
+        elif colour <= gdal.GCI_AlphaBand:
+            band.SetColorInterpretation(colour)
+        if provider.sourceHasNoDataValue(number):
+            band.SetNoDataValue(provider.sourceNoDataValue(number))
 
     def _write(
         self, copy: gdal.Dataset, piece: QgsRectangle, window: tuple[int, ...], feedback: QgsRasterBlockFeedback

@@ -23,6 +23,10 @@ from .store import Store
 from .tasks import Task
 
 NEIGHBOURS_M = 200
+STOPPED = (
+    "Stopped. What was done is kept, and coverage shows how far it got. "
+    "Run the same area again to go on from there, into a new file."
+)
 
 
 def new_output(name: str = "roofs", folder: Path | None = None) -> Path:
@@ -143,7 +147,7 @@ class Workspace(QObject):
         self._arrived.clear()
         if self._target:
             self._target.refresh()
-        stopped = "Stopped. What was done is kept, and coverage shows how far it got." if self._target else "Stopped."
+        stopped = STOPPED if self._target else "Stopped."
         self.run = self._target = None
         if task.error:
             self.failed.emit(task.error)

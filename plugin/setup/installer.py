@@ -17,12 +17,18 @@ from .network import installer_variables, own_index
 from .processes import clean_environment, run
 from .uv import ARM, NAME, get_uv
 
-PYTHONS = "cpython-3.12-macos-aarch64" if sys.platform == "darwin" else ">=3.11,<3.14"
+VERSIONS = ">=3.11,<3.14"
+PYTHONS = {"darwin": f"cpython-{VERSIONS}-macos-aarch64", "win32": f"cpython-{VERSIONS}-windows-x86_64"}
+"""The libraries have no builds for 32-bit Windows or for Windows on Arm, which runs these in emulation."""
 SMALL, LARGE = "0.4 GB to download and 1.5 GB on disk", "3 GB to download and 6 GB on disk"
 
 
+def _has_nvidia() -> bool:
+    return Path("/sys/module/nvidia").exists() or bool(shutil.which("nvidia-smi", path=clean_environment()["PATH"]))
+
+
 def expected_size() -> str:
-    if shutil.which("nvidia-smi", path=clean_environment()["PATH"]):
+    if _has_nvidia():
         if own_index():
             return f"Up to {LARGE}. Your own index chooses PyTorch's build, which may not use the GPU."
         return f"About {LARGE}, with PyTorch for your NVIDIA GPU."
@@ -63,7 +69,13 @@ class Installer:
         old = self._folder.with_name("engine-before")
         if environment.stamp().exists():
             shutil.rmtree(old, ignore_errors=True)
-            self._folder.rename(old)
+            try:
+                self._folder.rename(old)
+            except PermissionError as error:
+                raise PluginError(
+                    "The engine's files are in use. End any training, close other QGIS windows, and try again.",
+                    str(error),
+                ) from error
         shutil.rmtree(self._folder, ignore_errors=True)
         try:
             yield
@@ -89,12 +101,15 @@ class Installer:
         with self._replacing():
             self._step(0, "Getting the installer…")
             uv = get_uv(self._is_cancelled)
-            self._new_environment(uv, "--python", PYTHONS)
+            # The Microsoft Store's Python hides what it writes to AppData, and Apple's is a stub that opens a dialog.
+            fetched = ["--managed-python"] if sys.platform in PYTHONS and not own_index() else []
+            self._new_environment(uv, *fetched, "--python", PYTHONS.get(sys.platform, VERSIONS))
             install = [uv, "pip", "install", "--python", self._python, "--only-binary", ":all:"]
             # As a URL, since uv splits the path of a constraints file at spaces.
             install += ["-r", environment.REQUIREMENTS, "-c", environment.PINS.as_uri()]
             self._step(0.12, "Installing PyTorch and the other libraries…")
-            suited = [*install, "--torch-backend", "auto"]
+            # For Intel's or AMD's graphics, `auto` would take a large build of their own.
+            suited = [*install, "--torch-backend", "auto" if _has_nvidia() else "cpu"]
             self._run(*(suited if not own_index() and self._can_resolve(suited) else install))
 
     def _can_resolve(self, install: list[Any]) -> bool:

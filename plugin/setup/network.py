@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import configparser
 import os
 import sys
 from collections.abc import Callable
-from configparser import RawConfigParser
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -30,8 +31,11 @@ def _pip_files() -> list[Path]:
 
 def own_index() -> str:
     """The index named in the dock, the environment or pip's settings, which uv does not read. Empty for the default."""
-    pip = RawConfigParser(strict=False)
-    pip.read(_pip_files(), encoding="utf-8")
+    pip = configparser.RawConfigParser(strict=False)
+    for path in _pip_files():
+        # On Windows, pip writes the local code page, and an editor may add a byte order mark.
+        with suppress(OSError, configparser.Error):
+            pip.read_string(path.read_text("utf-8-sig", "replace"))
     from_pip = [pip.get(section, "index-url", fallback="") for section in ("install", "global")]
     return str(next(filter(None, [setting("index", ""), *map(os.environ.get, INDEX_VARIABLES), *from_pip]), ""))
 

@@ -16,19 +16,26 @@ from qgis.core import QgsApplication
 from ..common import CancelledError, PluginError
 
 INHERITED_FROM_QGIS = "PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "LD_", "DYLD_", "QT_", "CONDA_", "VIRTUAL_ENV", "__PYVENV"
+CERTIFICATES = "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"
+"""On Windows QGIS points these at a list of its own, which uv would trust in place of the system's."""
 SYSTEM_PREFIXES = {Path("/"), Path("/usr"), Path("/usr/local")}
+
+
+def _is_in_qgis(path: str) -> bool:
+    """On Windows, `Path.resolve` of Python 3.9 fails on a malformed name, and `realpath` does not."""
+    homes = QgsApplication.prefixPath(), sys.prefix, os.environ.get("OSGEO4W_ROOT")
+    own = {Path(os.path.realpath(folder)) for folder in homes if folder} - SYSTEM_PREFIXES
+    return any(map(Path(os.path.realpath(path)).is_relative_to, own))
 
 
 def clean_environment() -> dict[str, str]:
     environment = {
-        name: value for name, value in os.environ.items() if not name.upper().startswith(INHERITED_FROM_QGIS)
+        name: value
+        for name, value in os.environ.items()
+        if not (name.upper().startswith(INHERITED_FROM_QGIS) or (name in CERTIFICATES and _is_in_qgis(value)))
     }
-    homes = QgsApplication.prefixPath(), sys.prefix, os.environ.get("OSGEO4W_ROOT")
-    own = {Path(folder).resolve() for folder in homes if folder} - SYSTEM_PREFIXES
-    folders = [folder for folder in environment.get("PATH", "").split(os.pathsep) if folder]
-    environment["PATH"] = os.pathsep.join(
-        f for f in folders if not own & {Path(f).resolve(), *Path(f).resolve().parents}
-    )
+    folders = environment.get("PATH", "").split(os.pathsep)
+    environment["PATH"] = os.pathsep.join(folder for folder in folders if folder and not _is_in_qgis(folder))
     return environment
 
 

@@ -234,6 +234,39 @@ def test_the_engine_inherits_nothing_of_qgis(app, scene, monkeypatch):
     assert sys.prefix == "/usr" or f"{sys.prefix}/bin" not in variables["PATH"].split(os.pathsep)
 
 
+def test_the_users_certificates_reach_the_installer_and_those_of_qgis_do_not(monkeypatch, tmp_path):
+    from mansard.plugin.setup.processes import clean_environment
+
+    monkeypatch.setenv("OSGEO4W_ROOT", str(tmp_path / "QGIS"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "QGIS/bin/curl-ca-bundle.crt"))
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "office"))
+    assert {"SSL_CERT_FILE", "SSL_CERT_DIR"} & set(clean_environment()) == {"SSL_CERT_DIR"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_pips_settings_are_read_as_windows_saves_them(monkeypatch, tmp_path, encoding):
+    from mansard.plugin.setup import network
+
+    (tmp_path / "damaged.ini").write_text("no section")
+    (tmp_path / "pip.ini").write_bytes("[global]\r\n# société\r\nindex-url = http://own.invalid\r\n".encode(encoding))
+    monkeypatch.setattr(network, "_pip_files", lambda: [tmp_path / "damaged.ini", tmp_path / "pip.ini"])
+    monkeypatch.setattr(network, "INDEX_VARIABLES", ())
+    assert network.own_index() == "http://own.invalid"
+
+
+@pytest.mark.parametrize(("has_nvidia", "build"), [(True, "auto"), (False, "cpu")])
+def test_only_an_nvidia_gpu_gets_a_large_build_of_pytorch(fresh, monkeypatch, has_nvidia, build):
+    from mansard.plugin.setup import installer
+
+    commands = []
+    monkeypatch.setattr(installer, "own_index", lambda: "")
+    monkeypatch.setattr(installer, "_has_nvidia", lambda: has_nvidia)
+    monkeypatch.setattr(installer, "get_uv", lambda is_cancelled: fresh.folder().mkdir(parents=True))
+    monkeypatch.setattr(installer, "run", lambda command, *more: commands.append(list(command)))
+    installer.Installer(lambda share, text: None, lambda: False).from_index()
+    assert commands[-2][-2:] == ["--torch-backend", build]
+
+
 def test_an_engine_that_starts_in_qgis_own_python_is_refused(app, scene, monkeypatch):
     app.add(scene.raster)
     app.plugin.engine.stop()
