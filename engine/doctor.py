@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from .cards import BUNDLED, read_card
 
-LIBRARIES = "torch", "timm", "numpy", "scipy", "cv2", "rasterio", "shapely", "pyproj", "pyogrio"
+LIBRARIES = "torch", "timm", "numpy", "scipy", "cv2", "rasterio", "shapely", "pyproj", "pyogrio", "PIL", "pillow_heif"
 
 
 def _libraries() -> str:
@@ -23,7 +23,14 @@ def _device(wanted: str) -> str:
     return describe_device(wanted)
 
 
-def _self_test(model: Path | None, device: str) -> str:
+def _judged(found: int, true: int, what: str, began: float) -> str:
+    outcome = f"{found} {what} of {true}, in {time.perf_counter() - began:.1f} s"
+    if abs(found - true) > true / 3:
+        raise RuntimeError(outcome)
+    return outcome
+
+
+def _roof_test(model: Path | None, device: str) -> str:
     from .rendered.scene import render_scene
     from .roofs.job import vectorize_roofs
 
@@ -31,10 +38,23 @@ def _self_test(model: Path | None, device: str) -> str:
         houses = render_scene(scene := Path(folder, "scene.tif"), (1, 1), 0.3)
         began = time.perf_counter()
         found = vectorize_roofs(scene, Path(folder, "roofs.gpkg"), model=model, device=device).buildings
-    outcome = f"{found} buildings in a rendered scene of {len(houses)}, in {time.perf_counter() - began:.1f} s"
-    if abs(found - len(houses)) > len(houses) / 3:
-        raise RuntimeError(outcome)
-    return outcome
+    return _judged(found, len(houses), "buildings in a rendered scene", began)
+
+
+def _window_test(model: Path | None, device: str) -> str:
+    import PIL.Image
+    from numpy.random import default_rng
+
+    from .facades.job import extract_windows
+    from .rendered.facades import paint_photo, random_walls
+
+    rng, storeys, columns, size = default_rng(0), 3, 5, (800, 600)
+    pixels = paint_photo(random_walls(rng, storeys, [columns], size, -20), size, rng)
+    with TemporaryDirectory() as folder:
+        PIL.Image.fromarray(pixels).save(photo := Path(folder, "photo.jpg"), quality=90)
+        began = time.perf_counter()
+        found = extract_windows(photo, Path(folder, "windows.gpkg"), model=model, device=device).windows
+    return _judged(found, storeys * columns, "windows in a rendered photo", began)
 
 
 def diagnose(model: Path | None, device: str) -> Iterator[tuple[bool, str, str]]:
@@ -44,7 +64,7 @@ def diagnose(model: Path | None, device: str) -> Iterator[tuple[bool, str, str]]
         "Libraries": _libraries,
         "Device": lambda: _device(device),
         "Models": lambda: ", ".join(read_card(folder)["name"] for folder in ([model] if model else BUNDLED.values())),
-        "Self-test": lambda: _self_test(model, device),
+        "Self-test": lambda: f"{_roof_test(model, device)}; {_window_test(model, device)}",
     }
     for name, check in checks.items():
         try:

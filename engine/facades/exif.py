@@ -1,6 +1,7 @@
 """When, where and which way a photo was taken. A tag that makes no sense counts as absent."""
 
 import math
+import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from ..arrays import Size
 T = TypeVar("T")
 Tags = Mapping[int, Any]
 FILM_DIAGONAL_MM = 43.27
+BAD_TAGS = LookupError, ValueError, TypeError, ArithmeticError, OSError, SyntaxError, struct.error
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Capture:
 def _or_none(read: Callable[..., T], *arguments: Any) -> T | None:
     try:
         return read(*arguments)
-    except (LookupError, ValueError, TypeError, ArithmeticError, OSError, SyntaxError):
+    except BAD_TAGS:
         return None
 
 
@@ -41,21 +43,27 @@ def _text(value: Any) -> str:
     return (value.decode("ascii") if isinstance(value, bytes) else str(value)).strip("\0 ").upper()
 
 
-def _taken(tags: Tags) -> str:
-    stamp = _text(tags.get(Base.DateTimeOriginal) or tags.get(Base.DateTimeDigitized) or tags[Base.DateTime])
+def _moment(tags: Tags, time: int, zone: int) -> str:
+    stamp = _text(tags[time])
     moment = datetime.fromisoformat(stamp.replace(":", "-", 2) if stamp[4] == ":" else stamp)
     with suppress(KeyError, ValueError):
-        moment = datetime.fromisoformat(moment.isoformat() + _text(tags[Base.OffsetTimeOriginal]))
+        moment = datetime.fromisoformat(moment.isoformat() + _text(tags[zone]))
     return moment.isoformat()
 
 
+def _taken(tags: Tags) -> str | None:
+    """DateTime is when the file was last changed, so it serves only if no program says that it has saved the file."""
+    clocks = [(Base.DateTimeOriginal, Base.OffsetTimeOriginal), (Base.DateTimeDigitized, Base.OffsetTimeDigitized)]
+    clocks += [] if Base.Software in tags else [(Base.DateTime, Base.OffsetTime)]
+    return next(filter(None, (_or_none(_moment, tags, *clock) for clock in clocks)), None)
+
+
 def _degrees(value: Any, side: Any, signs: Mapping[str, int]) -> float:
-    parts = value if isinstance(value, tuple) else (value,)
+    whole, *rest = value if isinstance(value, tuple) else (value,)
     # Some phones write seconds of 0/0 after decimal minutes.
-    degrees = sum(
-        float(part) / 60**place for place, part in enumerate(parts) if not place or getattr(part, "numerator", True)
-    )
-    return degrees if degrees < 0 else signs[_text(side)[0]] * degrees
+    parts = [float(whole), *(float(part) if getattr(part, "numerator", True) else 0 for part in rest)]
+    degrees: float = sum(abs(part) / 60**place for place, part in enumerate(parts))
+    return -degrees if min(parts) < 0 else signs[_text(side)[0]] * degrees
 
 
 def _position(gps: Tags) -> tuple[float, float] | None:

@@ -14,7 +14,6 @@ import PIL.Image
 import shapely
 
 from ..arrays import Image
-from .photos import read_photo
 from .quads import ordered
 from .rectify import VIEW_PX, rectified
 from .survey import Entry, Row, Survey
@@ -88,7 +87,7 @@ def write_coco(survey: Survey, draft: Path, folder: Path) -> None:
 def _views(entry: Entry) -> Iterator[tuple[int, Image]]:
     windows = [window for window in entry.windows if len(window["corners"]) == 4 and window["wall"]]
     if windows:
-        photo = read_photo(entry.file, VIEW_PX)
+        photo = entry.read(VIEW_PX)
         for wall in {window["wall"] for window in windows}:
             quads = ordered(np.array([window["corners"] for window in windows if window["wall"] == wall]))
             yield wall, rectified(photo, quads, entry.photo["field_of_view"])

@@ -4,24 +4,27 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
+from shutil import rmtree
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from ..errors import InputError
 from ..layers.vectors import Vector, check_vector_path, vector_file
-from ..outputs import drafting, writing
+from ..outputs import drafting, kept_for, writing
 from .batch import write_layers
 from .detector import load_detector
 from .exports import write_coco, write_table, write_views
 from .facing import Walls, ground_in_view
 from .photos import captures_of, find_photos
 from .report import write_report
+from .sightings import open_journal, sightings
 from .survey import Survey
 from .tally import Tally
 
 File = str | PathLike[str]
 Item = TypeVar("Item")
 TABLES = {".json": write_coco, ".csv": write_table}
+VIEW_DRAFTS = ".mansard-views"
 
 
 class _Outputs:
@@ -44,7 +47,7 @@ class _Outputs:
     def drafted(self, overwrite: bool, inputs: Sequence[File]) -> Iterator[Path]:
         """Yields a scratch folder."""
         views = self.rectified
-        if views and views.exists() and (not views.is_dir() or (any(views.iterdir()) and not overwrite)):
+        if views and views.exists() and (not views.is_dir() or (any(views.glob("[!.]*")) and not overwrite)):
             raise InputError(f"{views} is not an empty folder. Choose another, or write into it with --overwrite.")
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="mansard-")))
@@ -52,8 +55,10 @@ class _Outputs:
                 self.drafts[path] = stack.enter_context(drafting(path, overwrite, inputs))
             if views:
                 stack.enter_context(writing(views))
-                views.mkdir(parents=True, exist_ok=True)
-                self.drafts[views] = Path(stack.enter_context(TemporaryDirectory(prefix=".mansard-", dir=views)))
+                drafts = self.drafts[views] = views / VIEW_DRAFTS
+                rmtree(drafts, ignore_errors=True)
+                drafts.mkdir(parents=True)
+                stack.callback(rmtree, drafts, ignore_errors=True)
             yield scratch
             for view in list(self.drafts[views].iterdir()) if views else ():
                 view.replace(view.parents[1] / view.name)
@@ -99,6 +104,9 @@ def extract_windows(
 ) -> Tally:
     """Finds the windows in street photos, and puts the photos on the map.
 
+    If a job with an output or a report is cancelled or killed, the same call goes on from where it was, and gives the
+    same result.
+
     Args:
         photos: photos, and folders that hold them at any depth. One that cannot be used gets a `status`.
         output: a GeoPackage (`.gpkg`), COCO annotations (`.json`) or a table of photos (`.csv`).
@@ -122,10 +130,14 @@ def extract_windows(
         draft = outputs.drafts[Path(output)] if output and outputs.ending == ".gpkg" else scratch / "windows.gpkg"
         check_vector_path(draft)
         walls = Walls(footprints, ground_in_view(captures_of(paths)) if footprints else None)
-        detector, folder = load_detector(model, device), Path(output or report or ".").parent
-        tally = Tally(len(paths), tied=0 if footprints else None, device_remark=detector.device.remark)
+        detector, main = load_detector(model, device), outputs.output or outputs.report
+        folder = main.parent if main else Path()
+        journal = open_journal(kept_for(main) if main else scratch / "kept", model, detector)
+        tally = Tally(
+            len(paths), tied=0 if footprints else None, device_remark=detector.device.remark, resumed=journal.is_begun
+        )
         steps = _Steps(tally, 1 + bool(report) + bool(rectified), on_progress)
-        for _ in steps("Reading", write_layers(paths, draft, folder, detector, walls, tally)):
+        for _ in steps("Reading", write_layers(sightings(paths, detector, journal), draft, folder, walls, tally)):
             pass
         if report or rectified or outputs.ending in TABLES:
             outputs.export(Survey(draft, folder), steps)

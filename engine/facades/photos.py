@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -17,9 +17,11 @@ from PIL.Image import Transpose
 
 from ..arrays import Image, Size
 from ..errors import InputError
-from .exif import Capture, read_capture
+from .exif import BAD_TAGS, Capture, read_capture
 
 ENDINGS = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".hif"}
+OTHER_ENDINGS = {".dng", ".arw", ".cr2", ".cr3", ".nef", ".orf", ".raf", ".rw2", ".avif", ".jxl", ".insp"}
+"""Of photos that cannot be read. They get a status, unless the camera has saved a readable one beside them."""
 FORMATS = "JPEG", "PNG", "TIFF", "WEBP", "HEIF"
 MOST_PIXELS = 16_384 * 12_288
 """The largest of the sensors that are sold as 200 megapixels."""
@@ -69,7 +71,11 @@ def _inside(folder: Path, skipped: Path | None) -> list[Path]:
         seen.add(os.path.realpath(top))
         visible = sorted(name for name in folders if not name.startswith(SYSTEM_NAMES))
         folders[:] = [name for name in visible if os.path.realpath(Path(top, name)) not in seen]
-        found.extend(Path(top, name) for name in names if Path(name).suffix.lower() in ENDINGS and name[0] != ".")
+        files = [Path(top, name) for name in names if name[0] != "."]
+        readable = [file for file in files if file.suffix.lower() in ENDINGS]
+        stems = {file.stem for file in readable}
+        others = [file for file in files if file.suffix.lower() in OTHER_ENDINGS and file.stem not in stems]
+        found.extend(readable + others)
     return sorted(found, key=_in_counting_order)
 
 
@@ -89,7 +95,7 @@ def find_photos(sources: Iterable[str | os.PathLike[str]], skipped: Path | None 
 def _header(file: PIL.Image.Image) -> tuple[Size, Transpose | None, Capture]:
     """The upright size, the turn that is still to be made, and the tags."""
     exif = PIL.Image.Exif()
-    with suppress(ValueError, SyntaxError):
+    with suppress(*BAD_TAGS):
         exif = file.getexif()
     # Pillow turns a TIFF itself.
     turn = None if file.format == "TIFF" else TURNS.get(exif.get(Base.Orientation, 1))
@@ -136,6 +142,8 @@ def read_photo(path: str | os.PathLike[str], longest_px: int) -> Photo:
     try:
         if not path.is_file():
             raise OSError("it is missing, or is not a file that can be opened")
+        if path.suffix.lower() in OTHER_ENDINGS:
+            raise OSError(f"Mansard does not read {path.suffix} files, so save it as JPEG")
         with path.open("rb") as stream, PIL.Image.open(stream, formats=FORMATS) as file:
             if file.width * file.height > MOST_PIXELS:
                 raise PIL.Image.DecompressionBombError
@@ -153,3 +161,12 @@ def read_photo(path: str | os.PathLike[str], longest_px: int) -> Photo:
     if is_panorama:
         raise PhotoError(path, "panorama", "it is a 360-degree panorama, in which straight lines bend", capture)
     return photo
+
+
+def read_again(path: str | os.PathLike[str], longest_px: int, size: Size) -> Photo:
+    """The photo whose windows were found at `size`. It may have been scaled since, but has to have the same shape."""
+    photo = read_photo(path, longest_px)
+    if abs(photo.size[0] * size[1] / (photo.size[1] * size[0]) - 1) > 0.01:
+        problem = "it has been turned, cropped or replaced since its windows were found"
+        raise PhotoError(Path(path), "unreadable", problem, photo.capture)
+    return replace(photo, size=size)

@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 import PIL.Image
 
-from .photos import PhotoError, read_photo
+from .photos import PhotoError
 from .survey import CONDITIONS, Entry, Row, share_damaged
 
 TEMPLATE = Path(__file__).parents[2] / "resources" / "report.html"
@@ -21,7 +21,7 @@ METRES_PER_DEGREE = 111_320
 
 def _picture(entry: Entry) -> Row:
     try:
-        image = read_photo(entry.file, PICTURE_PX).image
+        image = entry.read(PICTURE_PX).image
     except PhotoError as error:
         return {"problem": error.problem}
     PIL.Image.fromarray(image).save(packed := io.BytesIO(), "JPEG", quality=72)

@@ -13,6 +13,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..errors import InputError
 from ..layers.schema import WINDOW_LAYERS
+from .photos import Photo, read_again
 
 Row = dict[str, Any]
 CONDITIONS = "unassessed", "intact", "damaged", "missing"
@@ -51,6 +52,9 @@ class Entry:
     windows: list[Row]
     """Each with its `corners`, (n, 2)."""
     facade: Row | None
+
+    def read(self, longest_px: int) -> Photo:
+        return read_again(self.file, longest_px, (self.photo["width"], self.photo["height"]))
 
 
 def share_damaged(counts: Row) -> float | None:

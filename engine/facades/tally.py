@@ -24,6 +24,8 @@ class Tally:
     stage: str = "Reading"
     device_remark: str = ""
     """Why a GPU that is there is not used."""
+    resumed: bool = False
+    """Whether the job goes on from an earlier run that was stopped."""
 
     def count(self, photo: dict[str, Any]) -> None:
         """Takes in a row of the layer `photos`."""
@@ -37,7 +39,8 @@ class Tally:
         self.magnetic += is_unaimed and photo["magnetic_heading"] is not None
 
     def step(self) -> str:
-        return f"{self.stage} photo {min(self.done + 1, self.photos):,} of {self.photos:,}"
+        again = ", going on from where it stopped" * self.resumed
+        return f"{self.stage} photo {min(self.done + 1, self.photos):,} of {self.photos:,}{again}"
 
     def outcome(self) -> str:
         read = self.photos - self.unusable

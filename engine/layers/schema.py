@@ -59,13 +59,6 @@ class Table:
     """A masked array's masked values are NULL."""
 
     @classmethod
-    def of_rows(cls, fields: dict[str, str], rows: list[tuple[object, ...]]) -> "Table":
-        """Each row is a geometry and then a value for each field."""
-        geometry, *values = zip(*rows, strict=True) if rows else [()] * (len(fields) + 1)
-        columns = {name: np.array(column, kind) for (name, kind), column in zip(fields.items(), values, strict=True)}
-        return cls(np.array(geometry, object), columns)
-
-    @classmethod
     def of_dicts(cls, fields: dict[str, str], rows: list[dict[str, Any]]) -> "Table":
         """Each row has a `geometry`. A field that it lacks, or that is None, is NULL."""
         table = cls(np.array([row["geometry"] for row in rows], object))

@@ -14,7 +14,7 @@ import rasterio
 import torch
 
 from ..errors import InputError
-from .journal import Journal
+from ..journal import Journal
 from .scene import Tell
 from .site import Site
 

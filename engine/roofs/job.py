@@ -10,20 +10,21 @@ import torch
 from ..errors import InputError
 from ..frames import move_shapes, polygons_in
 from ..imagery.mosaic import Mosaic, open_mosaic
+from ..journal import Journal
 from ..layers import geopackage
 from ..layers.roof_tables import RoofTables
 from ..layers.schema import ROOF_LAYERS
 from ..layers.vectors import Area, Vector, check_vector_path, read_area, read_polygons, vector_file
 from ..outputs import drafting, kept_for
-from .blocks import Cell, Scan
+from .blocks import Cell, Core, Found, Scan
 from .cluster import cluster
 from .crew import Crew, Foreman, threads
 from .detail import Detail
 from .footprints import footprint_blocks
-from .journal import Journal
+from .graph import Graph
 from .progress import Progress
 from .roof import Roof
-from .scene import Step, fit_together, within
+from .scene import Placed, Step, fit_together, within
 from .site import Site
 from .tools import Tools, load_tools
 
@@ -48,7 +49,7 @@ class RoofJob:
         mosaic.check(on_map)
         self.site = Site(mosaic, tools, on_map, detail, finds=not self.footprints)
         self.tables = RoofTables(mosaic, self.footprints.columns if self.footprints else {})
-        self._journal = Journal(kept, self.site.fingerprint())
+        self._journal = Journal(kept, self.site.fingerprint(), (Core, Found, Graph, Placed, Roof, Scan))
         km2 = self.site.area.area / 1e6
         self.progress = Progress(
             km2,

@@ -12,7 +12,7 @@ import PIL.Image
 from ..facades import facing
 from ..facades.exif import Capture
 from ..facades.job import export_windows, extract_windows
-from ..facades.photos import captures_of, find_photos, read_photo
+from ..facades.photos import captures_of, find_photos, read_again
 from ..facades.quads import ordered
 from ..facades.rectify import VIEW_PX, rectified
 from ..facades.structure import number_windows
@@ -39,9 +39,9 @@ def export(emit: Emit, **options: Any) -> str:
     return export_windows(on_progress=_reporter(emit), **options).outcome()
 
 
-def picture(emit: Emit, path: str) -> str:
+def picture(emit: Emit, path: str, size: tuple[int, int]) -> str:
     """A photo for the viewer, as an upright JPEG in base 64. QGIS cannot read every format, nor every size."""
-    PIL.Image.fromarray(read_photo(path, VIEW_PX).image).save(jpeg := io.BytesIO(), "JPEG", quality=92)
+    PIL.Image.fromarray(read_again(path, VIEW_PX, size).image).save(jpeg := io.BytesIO(), "JPEG", quality=92)
     return base64.b64encode(jpeg.getvalue()).decode()
 
 
@@ -50,8 +50,10 @@ def number(emit: Emit, quads: list[Any], size: tuple[int, int], field_of_view: f
     return {name: column.tolist() for name, column in numbers._asdict().items()}
 
 
-def rectify(emit: Emit, path: str, quads: list[Any], field_of_view: float | None, output: str) -> None:
-    view = rectified(read_photo(path, VIEW_PX), ordered(np.array(quads, float)), field_of_view)
+def rectify(
+    emit: Emit, path: str, size: tuple[int, int], quads: list[Any], field_of_view: float | None, output: str
+) -> None:
+    view = rectified(read_again(path, VIEW_PX, size), ordered(np.array(quads, float)), field_of_view)
     with drafting(Path(output), overwrite=True, inputs=[path]) as draft:
         PIL.Image.fromarray(view).save(draft, quality=92)
 

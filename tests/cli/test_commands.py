@@ -28,6 +28,7 @@ def test_a_refusal_is_one_plain_line_and_exit_2(scene, tmp_path, capsys):
 
 def test_doctor_passes_and_names_a_fault(tmp_path, capsys):
     assert run("doctor") == 0
-    assert "Self-test: " in capsys.readouterr().out
+    findings = capsys.readouterr().out
+    assert all(words in findings for words in ("pillow_heif", "Self-test: ", " buildings ", " windows "))
     assert run("doctor", "--model", tmp_path) == 1
     assert "Models: FAULT" in capsys.readouterr().out

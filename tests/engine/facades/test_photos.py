@@ -6,8 +6,9 @@ import numpy as np
 import PIL.Image
 import pytest
 from mansard import InputError
-from mansard.engine.facades.photos import TURNS, PhotoError, find_photos, read_photo
-from PIL.ExifTags import Base
+from mansard.engine.facades.exif import read_capture
+from mansard.engine.facades.photos import TURNS, PhotoError, find_photos, read_again, read_photo
+from PIL.ExifTags import GPS, IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 from street import tags
 
@@ -64,7 +65,38 @@ def test_tags_that_make_no_sense_are_absent(tmp_path):
     assert capture(more=more).taken == "2024-02-06T04:17:00+03:00"
     assert capture(more={Base.FocalLengthIn35mmFilm: 26}).field_of_view == pytest.approx(67.3, abs=0.2)
     for ending in "jpg", "png", "webp":
-        assert read_photo(saved(tmp_path / f"b.{ending}", exif=b"Exif\0\0nonsense"), 64).size == (128, 96)
+        for exif in b"Exif\0\0nonsense", tags((1, 1))[:12]:
+            assert read_photo(saved(tmp_path / f"b.{ending}", exif=exif, dpi=(72, 72)), 64).size == (128, 96)
+
+
+def test_the_time_is_that_of_the_shot_and_not_of_an_edit(tmp_path):
+    def taken(more):
+        return read_photo(saved(tmp_path / "a.jpg", exif=tags(more=more)), 64).capture.taken
+
+    changed = {Base.DateTime: "2024:03:01 09:00:00", Base.OffsetTime: "+01:00"}
+    assert taken(changed) == "2024-03-01T09:00:00+01:00" and taken(changed | {Base.Software: "GIMP"}) is None
+    blank = {Base.DateTimeOriginal: "    :  :     :  :  ", Base.DateTimeDigitized: "2024:02:06 04:17:00"}
+    assert taken(changed | blank) == "2024-02-06T04:17:00"
+
+
+def test_signed_degrees_take_their_minutes_with_them():
+    exif = PIL.Image.Exif()
+    exif.get_ifd(IFD.GPSInfo).update({GPS.GPSLongitude: (-70.0, 30.0, 0.0), GPS.GPSLatitude: (-33.0, -15.0, 0.0)})
+    exif.get_ifd(IFD.GPSInfo).update({GPS.GPSLongitudeRef: "W", GPS.GPSLatitudeRef: "S"})
+    assert read_capture(exif, (4, 3)).position == (-70.5, -33.25)
+
+
+def test_a_photo_may_be_scaled_after_its_run_but_not_turned(tmp_path):
+    assert read_again(saved(tmp_path / "a.jpg"), 64, (4000, 3000)).size == (4000, 3000)
+    with pytest.raises(PhotoError, match="turned"):
+        read_again(saved(tmp_path / "a.jpg", exif=tags(orientation=6)), 64, (128, 96))
+
+
+def test_a_raw_photo_gets_a_status_unless_its_jpeg_is_beside_it(tmp_path):
+    for name in "a.DNG", "a.JPG", "b.DNG":
+        saved(tmp_path / name, format="TIFF")
+    assert find_photos([tmp_path]) == [tmp_path / "a.JPG", tmp_path / "b.DNG"]
+    assert "save it as JPEG" in refusal(tmp_path / "b.DNG").problem
 
 
 def test_what_cannot_be_read_says_why(tmp_path):

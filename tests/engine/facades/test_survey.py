@@ -11,6 +11,7 @@ import pyogrio
 import pytest
 import shapely
 from mansard import InputError, export_windows, extract_windows
+from mansard.engine.facades.detector import Detector
 from street import HERE, facade, save_survey, tags
 from support import layer, run
 
@@ -118,7 +119,7 @@ def test_more_photos_than_one_write_holds_and_none_usable(tmp_path):
     assert {name for name, _ in pyogrio.list_layers(tmp_path / "w.gpkg")} == {"photos", "windows", "facades"}
 
 
-def test_refusals_and_cancelling_write_nothing(survey, scene, tmp_path, capsys):
+def test_refusals_write_nothing(survey, scene, tmp_path, capsys):
     photos, output = survey.parent, tmp_path / "w.gpkg"
     for words, arguments in {
         "exists": [photos, "-o", survey],
@@ -132,14 +133,32 @@ def test_refusals_and_cancelling_write_nothing(survey, scene, tmp_path, capsys):
         "not a GeoPackage of windows": [scene.roofs, "-o", tmp_path / "w.csv"],
     }.items():
         assert run("windows", *arguments) == 2 and words in capsys.readouterr().err
+    assert not os.listdir(tmp_path)
+
+
+def test_a_stopped_run_goes_on_with_the_same_result_and_reads_changed_photos_again(survey, tmp_path, monkeypatch):
+    photos = shutil.copytree(survey.parent, tmp_path / "photos", ignore=shutil.ignore_patterns("views", "w.gpkg"))
+    PIL.Image.new("RGB", (400, 20)).save(photos / "z blank.jpg")
+    output, detect, shapes = photos / "w.gpkg", Detector.detect, []
+    options = {"footprints": survey.parents[1] / "footprints.geojson", "rectified": tmp_path / "views"}
 
     def cancel(tally):
-        if tally.done:
+        if tally.done == 6:
             raise InputError("Cancelled.")
 
     with pytest.raises(InputError, match="Cancelled"):
-        extract_windows(photos, output, report=tmp_path / "r.html", on_progress=cancel)
-    assert not os.listdir(tmp_path)
+        extract_windows(photos, output, on_progress=cancel, **options)
+    assert not output.exists() and not os.listdir(tmp_path / "views")
+    (tmp_path / "views" / ".mansard-views").mkdir()
+    (tmp_path / "views" / ".mansard-views" / "left by a killed run.jpg").touch()
+    os.utime(photos / "dag två" / "5 phone.HEIC", (0, 0))
+    monkeypatch.setattr(Detector, "detect", lambda self, image: shapes.append(image.shape) or detect(self, image))
+    assert extract_windows(photos, output, **options).resumed and shapes == [(800, 600, 3)]
+    for name in "photos", "windows", "facades":
+        resumed, whole = layer(output, name), layer(survey, name)
+        assert resumed[: len(whole)].equals(whole) and len(resumed) == len(whole) + (name == "photos")
+    assert sorted(os.listdir(tmp_path / "views")) == sorted(os.listdir(survey.parent / "views"))
+    assert not list(photos.glob(".*"))
 
 
 def test_real_photos(data, tmp_path):

@@ -4,18 +4,12 @@ import gzip
 import hashlib
 import json
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
-
-from .blocks import Core, Found, Scan
-from .graph import Graph
-from .roof import Roof
-from .scene import Placed
-
-KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Core, Found, Graph, Placed, Roof, Scan)}
 
 
 def _plain(value: Any) -> dict[str, Any]:
@@ -26,14 +20,6 @@ def _plain(value: Any) -> dict[str, Any]:
     return {"kind": type(value).__name__, "fields": list(vars(value).values())}
 
 
-def _restored(plain: dict[str, Any]) -> Any:
-    if "wkb" in plain:
-        return shapely.from_wkb(bytes.fromhex(plain["wkb"]))
-    if "array" in plain:
-        return np.array(plain["array"], plain["type"])
-    return KINDS[plain["kind"]](*plain["fields"])
-
-
 def _packed(value: Any) -> bytes:
     return json.dumps(value, default=_plain).encode()
 
@@ -41,12 +27,21 @@ def _packed(value: Any) -> bytes:
 class Journal:
     """A result is filed under the job's `fingerprint` and its own task, so no other job or task can get it."""
 
-    def __init__(self, folder: Path, fingerprint: str) -> None:
+    def __init__(self, folder: Path, fingerprint: str, kinds: Iterable[type]) -> None:
+        """`kinds` are the dataclasses that the results are made of."""
         self._folder, self._job = folder, fingerprint[:16]
+        self._kinds = {kind.__name__: kind for kind in kinds}
         self.is_begun = any(folder.glob(f"{self._job}-*"))
         for path in folder.glob("*.json.gz"):
             if not path.name.startswith(self._job):
                 path.unlink(missing_ok=True)
+
+    def _restored(self, plain: dict[str, Any]) -> Any:
+        if "wkb" in plain:
+            return shapely.from_wkb(bytes.fromhex(plain["wkb"]))
+        if "array" in plain:
+            return np.array(plain["array"], plain["type"])
+        return self._kinds[plain["kind"]](*plain["fields"])
 
     def entry(self, task: Any) -> Path:
         return self._folder / f"{self._job}-{hashlib.sha256(_packed(task)).hexdigest()[:24]}.json.gz"
@@ -54,7 +49,7 @@ class Journal:
     def recall(self, entry: Path) -> Any:
         """None if the entry is missing, or was being written when the job was killed."""
         try:
-            return json.loads(gzip.decompress(entry.read_bytes()), object_hook=_restored)
+            return json.loads(gzip.decompress(entry.read_bytes()), object_hook=self._restored)
         except (OSError, EOFError, zlib.error, ValueError):
             return None
 
