@@ -21,8 +21,10 @@ from qgis.PyQt.QtWidgets import (
 from ..core.geometry import metres_per_unit, reprojected
 from ..tools.base import Highlight
 from ..ui.widgets import TaskBar, button, note, row, tool_button
+from .corrections import undo
 from .desk import Desk
 from .exports import ask_where, export
+from .placing import aim, place
 from .survey import is_placed, value
 from .tools import AimTool, OpenTool, PointTool
 from .viewer import Viewer
@@ -78,10 +80,10 @@ class ResultsPanel(QGroupBox):
             self.buttons[name] = tool_button(self._canvas, tool, name, icon, HELP[name])
             tool.activated.connect(lambda text=HELP[name]: self.help.setText(text))
             tool.deactivated.connect(self.help.clear)
-            tool.undo_wanted.connect(desk.undo)
-            tool.redo_wanted.connect(lambda: desk.undo(back=False))
-        self.undo = button("", desk.undo, "mActionUndo", "Undo")
-        self.redo = button("", lambda: desk.undo(back=False), "mActionRedo", "Redo")
+            tool.undo_wanted.connect(lambda: undo(desk))
+            tool.redo_wanted.connect(lambda: undo(desk, back=False))
+        self.undo = button("", lambda: undo(desk), "mActionUndo", "Undo")
+        self.redo = button("", lambda: undo(desk, back=False), "mActionRedo", "Redo")
         self.report = button(
             "Report…", lambda: self._ask({".html": "Web page"}), "mActionNewReport", "One page to pass on"
         )
@@ -156,12 +158,12 @@ class ResultsPanel(QGroupBox):
                 self._canvas.setMapTool(self.tools["Open"])
 
     def _place(self, point: QgsPointXY) -> None:
-        self._desk.place(point)
+        place(self._desk, point)
         if (photo := self._desk.photo) is not None and is_placed(photo):
             self._canvas.setMapTool(self.tools["Aim" if value(photo, "heading") is None else "Open"])
 
     def _aim(self, point: QgsPointXY) -> None:
-        self._desk.aim(point)
+        aim(self._desk, point)
         self._canvas.setMapTool(self.tools["Open"])
 
     def _browse(self) -> None:

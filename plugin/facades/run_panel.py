@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import count
 from pathlib import Path
 
 from qgis.core import QgsMapLayerProxyModel
@@ -18,6 +19,13 @@ from ..ui.model_picker import ModelPicker
 from ..ui.widgets import TaskBar, button, note
 from .desk import Desk
 from .request import WindowRequest
+
+
+def _free_name(photos: Path) -> Path:
+    """With the photos if it can be. It stays the same until a run is complete, so that a stopped run goes on."""
+    folder = photos if os.access(photos, os.W_OK) else new_output().parent
+    names = (f"{photos.name} windows{f' ({n})' * (n > 1)}.gpkg".strip() for n in count(1))
+    return next(folder / name for name in names if not (folder / name).exists())
 
 
 class RunPanel(QWidget):
@@ -54,7 +62,7 @@ class RunPanel(QWidget):
         folder, name = (os.path.expanduser(field.filePath()) for field in (self.photos, self.output))
         if not os.path.isdir(folder):
             raise PluginError("Choose the folder that holds the photos.")
-        output = new_output("windows", Path(folder) if os.access(folder, os.W_OK) else None)
+        output = _free_name(Path(os.path.abspath(folder)))
         if name:
             output = output.parent / (name if name.lower().endswith(".gpkg") else f"{name}.gpkg")
         if output.exists():
@@ -66,7 +74,7 @@ class RunPanel(QWidget):
     def _start(self) -> None:
         def done(task: Task) -> None:
             self.start.setEnabled(True)
-            self.outcome.setText(task.value or "Stopped. Nothing was written.")
+            self.outcome.setText(task.value or ("" if task.error else "Stopped. Press Find windows to go on."))
             if task.error:
                 self._desk.failed.emit(task.error)
             elif task.value:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from qgis.core import NULL, QgsFeature, QgsFeatureRequest, QgsProject, QgsVectorLayer
+from qgis.core import NULL, QgsFeature, QgsFeatureRequest, QgsField, QgsFields, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QTimer
 
 from ..common import PluginError
@@ -62,6 +62,19 @@ class Survey(Writer):
 
     def file(self, photo: QgsFeature) -> Path:
         return self.path.parent / str(photo["path"])
+
+    def add_fields(self, names: Iterable[str], footprints: QgsFields) -> None:
+        """Gives `facades` those of the footprints' fields that it lacks, as it does after a run without them."""
+        layer, fields = self.layers["facades"], []
+        for name in names:
+            original = footprints.indexOf(name if name in footprints.names() else name.replace("footprint_", "", 1))
+            if original >= 0 and layer.fields().lookupField(name) < 0:
+                fields.append(QgsField(name, footprints[original].type()))
+        if fields:
+            self.check("facades", layer.dataProvider().addAttributes(fields))
+            for each in layer, *self.shown():
+                each.reload()
+                each.updateFields()
 
     def _write(self, old: Features, new: Features) -> None:
         """Features keep their ids, and the photo's counts follow its windows."""

@@ -17,6 +17,7 @@ from qgis.PyQt.QtWidgets import QAction, QCheckBox, QToolBar, QVBoxLayout, QWidg
 from ..common import PluginError
 from ..core.tasks import Task
 from ..ui.widgets import note, row
+from . import corrections
 from .desk import Desk
 from .exports import ask_where
 from .layers import COLOURS
@@ -49,7 +50,7 @@ class Viewer(QWidget):
         self.reviewed = QCheckBox("All windows are here and right (R)")
         self.reviewed.setToolTip("Tick when none is missed, false or misplaced. Training learns from such photos.")
         self.reviewed.setShortcut(QKeySequence("R"))
-        self.reviewed.clicked.connect(desk.set_reviewed)
+        self.reviewed.clicked.connect(lambda is_ticked: corrections.set_reviewed(desk, is_ticked))
         self.commands: dict[str, QAction] = {}
         above, below = QToolBar(), QToolBar()
         for name, icon, keys, act in (
@@ -57,9 +58,14 @@ class Viewer(QWidget):
             ("Next", "mActionArrowRight", "PgDown", lambda: self._step(1)),
             ("Fit", "mActionZoomFullExtent", "F", self.view.fit),
             ("Add", "mActionCapturePolygon", "A", lambda: self._set_adding(self.commands["Add"].isChecked())),
-            ("Delete", "mActionDeleteSelected", "Del; Backspace", lambda: desk.delete(self.view.selection)),
-            ("Undo", "mActionUndo", "Ctrl+Z", desk.undo),
-            ("Redo", "mActionRedo", "Ctrl+Shift+Z; Ctrl+Y", lambda: desk.undo(back=False)),
+            (
+                "Delete",
+                "mActionDeleteSelected",
+                "Del; Backspace",
+                lambda: corrections.delete(desk, self.view.selection),
+            ),
+            ("Undo", "mActionUndo", "Ctrl+Z", lambda: corrections.undo(desk)),
+            ("Redo", "mActionRedo", "Ctrl+Shift+Z; Ctrl+Y", lambda: corrections.undo(desk, back=False)),
             ("Save rectified…", "mActionSaveMapAsImage", "Ctrl+E", self._ask_rectified),
         ):
             self._command(above, name, QgsApplication.getThemeIcon(f"/{icon}.svg"), keys, act)
@@ -81,7 +87,7 @@ class Viewer(QWidget):
         last.setStretch(0, 1)
         layout.addLayout(last)
         self.resize(900, 760)
-        self.view.reshaped.connect(desk.reshape)
+        self.view.reshaped.connect(lambda key, corners: corrections.reshape(desk, key, corners))
         self.view.drawn.connect(self._draw)
         self.view.selected.connect(self._show_state)
         desk.changed.connect(self._refresh)
@@ -117,14 +123,14 @@ class Viewer(QWidget):
 
     def _draw(self, corners: Any) -> None:
         before = set(self.view.shapes)
-        self._desk.draw(corners)
+        corrections.draw(self._desk, corners)
         if added := set(self.view.shapes) - before:
             self.view.select(added)
 
     def _assess(self, condition: str) -> None:
         """Drops the selection, so that the next verdict cannot reach these windows unnoticed."""
         ids, self.view.selection = self.view.selection, set()
-        self._desk.assess(ids, condition)
+        corrections.assess(self._desk, ids, condition)
 
     def _rest(self) -> None:
         self.view.select({key for key, shape in self.view.shapes.items() if shape.condition == "unassessed"})
@@ -166,7 +172,7 @@ class Viewer(QWidget):
 
         self.view.show_message(waiting if photo["status"] == "ok" else f"Not used: {photo['problem']}.")
         if photo["status"] == "ok":
-            engine, arguments = self._desk.engine, {"path": str(file)}
+            engine, arguments = self._desk.engine, {"path": str(file), "size": (photo["width"], photo["height"])}
             self._loading = Task(
                 "Loading a photo", lambda task: engine.request("picture", arguments, task.isCanceled), done, True
             )
@@ -214,6 +220,7 @@ class Viewer(QWidget):
         wall = Counter(value(window, "wall") for window in chosen).most_common(1)[0][0]
         arguments = {
             "path": str(desk.survey.file(desk.photo)),
+            "size": (desk.photo["width"], desk.photo["height"]),
             "quads": [quad_of(window) for window in windows if value(window, "wall") == wall],
             "field_of_view": value(desk.photo, "field_of_view"),
             "output": str(path),

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,7 +13,6 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingException,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputVectorLayer,
     QgsProcessingParameterBand,
@@ -29,11 +26,12 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
 )
 
-from ..common import CancelledError, PluginError
+from ..common import PluginError
 from ..core.client import Engine
 from ..core.imagery import WEB_METRES, Imagery
 from ..core.layers import TOP_TO_BOTTOM, is_in_project, mark
 from ..core.request import DETAILS, Footprints, RoofRequest, area_on
+from .errors import plain_errors
 
 HELP = """
 <p>Finds the buildings in aerial, drone or satellite imagery and draws each roof. The GeoPackage gets the layers
@@ -60,18 +58,6 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         mark(layer, self._role)
-
-
-@contextmanager
-def _plain_errors(feedback: Any) -> Iterator[None]:
-    try:
-        yield
-    except PluginError as error:
-        if error.log:
-            feedback.pushConsoleInfo(error.log)
-        raise QgsProcessingException(str(error)) from None
-    except CancelledError:
-        raise QgsProcessingException("Cancelled. Nothing was written.") from None
 
 
 class RoofsAlgorithm(QgsProcessingAlgorithm):
@@ -121,7 +107,7 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Takes what is needed of the layers, on the main thread."""
-        with _plain_errors(feedback):
+        with plain_errors(feedback):
             layer = self.parameterAsRasterLayer(parameters, "INPUT", context)
             if not layer:
                 raise PluginError(self.invalidRasterError(parameters, "INPUT"))
@@ -160,7 +146,7 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
                 feedback.pushInfo(text)
 
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
-        with _plain_errors(feedback):
+        with plain_errors(feedback):
             feedback.pushInfo(
                 self._request.send(
                     self._engine,

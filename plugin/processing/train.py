@@ -31,7 +31,7 @@ from ..core.request import DETAILS, area_on
 from ..training.run import Run
 from ..training.skipped import show_skipped
 from ..training.sources import LABEL_KINDS, RoofSources, WindowSources
-from .roofs import _plain_errors
+from .errors import plain_errors
 
 FOLDER = QgsProcessingParameterFile.Behavior.Folder
 HELP = """
@@ -77,7 +77,7 @@ class TrainAlgorithm(QgsProcessingAlgorithm):
         self.addOutput(QgsProcessingOutputString("VERDICT", "Verdict"))
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
-        with _plain_errors(feedback):
+        with plain_errors(feedback):
             self._run = Run.new(
                 self.sources(parameters, context),
                 self.parameterAsString(parameters, "NAME", context),
@@ -95,7 +95,7 @@ class TrainAlgorithm(QgsProcessingAlgorithm):
             else:
                 feedback.setProgress(100 * message["share"])
 
-        with _plain_errors(feedback):
+        with plain_errors(feedback):
             try:
                 model = self._run.send(on_message, feedback.isCanceled)
             except CancelledError:

@@ -22,16 +22,19 @@ from ..common import PluginError
 from ..core.client import Engine
 from ..core.layers import is_in_project
 from ..core.request import Footprints
+from ..core.workspace import new_output
 from ..facades.layers import ON_MAP, mark
 from ..facades.request import WindowRequest
-from .roofs import Styler, _plain_errors
+from .errors import plain_errors
+from .roofs import Styler
 
 HELP = """
 <p>Finds the windows in a folder of street photos. The GeoPackage gets the layers <i>photos</i> (a point for each,
 from its GPS tags), <i>windows</i> (quadrangles in the photo's pixels) and <i>facades</i> (the wall that a photo
 faces).</p>
 <p><b>Photos</b> are JPEG, PNG, TIFF, WebP or HEIC files, at any depth in the folder. Save the GeoPackage in that
-folder, and the two can be moved together.</p>
+folder, and the two can be moved together. A temporary one that is to be loaded is saved beside the project, so
+that your assessments last.</p>
 <p><b>Footprints</b> tie each photo with a position and a heading to a wall.</p>
 <p>Open the photos, correct the windows and mark the damage in the Façades tab of the Mansard panel. Set the engine
 up there first, or name its Python in the variable MANSARD_PYTHON.</p>
@@ -80,6 +83,10 @@ class WindowsAlgorithm(QgsProcessingAlgorithm):
         """Takes what is needed of the layers, on the main thread."""
         photos, model = (self.parameterAsFile(parameters, name, context) for name in ("INPUT", "MODEL"))
         output, page = (self.parameterAsFileOutput(parameters, name, context) for name in ("OUTPUT", "REPORT"))
+        self._loads = bool(context.project()) and self.parameterAsBoolean(parameters, "LOAD", context)
+        # The viewer saves assessments in this file, and QGIS deletes a temporary one when it closes.
+        if self._loads and parameters.get("OUTPUT") == QgsProcessing.TEMPORARY_OUTPUT:
+            output = str(new_output("windows"))
         if (source := self.parameterAsSource(parameters, "FOOTPRINTS", context)) is not None:
             source.setInvalidGeometryCheck(QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck)
         self._request = WindowRequest(
@@ -90,7 +97,7 @@ class WindowsAlgorithm(QgsProcessingAlgorithm):
             page and os.path.abspath(page),
             self.parameterAsBoolean(parameters, "OVERWRITE", context),
         )
-        with _plain_errors(feedback):
+        with plain_errors(feedback):
             if self._request.output.suffix.lower() != ".gpkg":
                 raise PluginError(f"The output must end in .gpkg, unlike {output}.")
             if is_in_project(self._request.output):
@@ -102,12 +109,12 @@ class WindowsAlgorithm(QgsProcessingAlgorithm):
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, str]:
         request = self._request
-        with _plain_errors(feedback):
+        with plain_errors(feedback):
             feedback.pushInfo(
                 request.send(self._engine, lambda share, _: feedback.setProgress(100 * share), feedback.isCanceled)
             )
         layers = {role: f"{request.output}|layername={role}" for role in LAYERS}
-        if context.project() and self.parameterAsBoolean(parameters, "LOAD", context):
+        if self._loads:
             for height, role in enumerate(reversed(ON_MAP)):
                 details = QgsProcessingContext.LayerDetails(role, context.project(), role.upper())
                 details.forceName, details.groupName, details.layerSortKey = True, request.output.stem, height

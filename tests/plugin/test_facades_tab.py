@@ -11,6 +11,7 @@ from qgis.core import (
     QgsGeometry,
     QgsPointXY,
     QgsProcessingException,
+    QgsProcessingUtils,
     QgsProject,
     QgsVectorLayer,
 )
@@ -106,7 +107,11 @@ def test_a_folder_becomes_photos_on_the_map(app, tab, street, tmp_path):
     tab.run.photos.setFilePath(str(photos))
     app.press(tab.run.start)
     app.settle()
-    assert not app.errors and tab.desk.survey.path.parent == photos and "2 tied to a wall" in tab.run.outcome.text()
+    assert (
+        not app.errors
+        and tab.desk.survey.path == photos / "photos windows.gpkg"
+        and "2 tied to a wall" in tab.run.outcome.text()
+    )
     assert [wall["name"] for wall in app.shown("facades")] == ["school", "depot"] and len(app.shown("photos")) == 5
     needs = [tab.results.photos.topLevelItem(at).text(2) for at in range(5)]
     assert needs == ["assess", "aim", "place", "unreadable", "assess"]
@@ -197,6 +202,8 @@ def test_the_viewer_zooms_pans_and_shows_every_kind_of_photo(app, tab, path, han
 
 
 def test_a_photo_without_tags_is_placed_aimed_and_tied(app, tab, street, path):
+    from mansard.plugin.facades.placing import place
+
     tab.run.footprints.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(street.footprints, "footprints")))
     tab.results.photos.setCurrentItem(tab.results.photos.topLevelItem(2))
     first = features(path, "photos")[0]
@@ -214,13 +221,15 @@ def test_a_photo_without_tags_is_placed_aimed_and_tied(app, tab, street, path):
     app.press(tab.results.redo)
     app.press(tab.results.redo)
     assert len(features(path, "facades")) == 3
-    tab.desk.place(QgsPointXY(-94.3, 39.1))
+    place(tab.desk, QgsPointXY(-94.3, 39.1))
     app.settle()
     assert len(features(path, "facades")) == 2 and not app.errors
 
 
 def test_the_report_and_the_table_carry_the_assessments(app, tab, path, monkeypatch):
-    tab.desk.assess(set(list(windows(path))[:2]), "damaged")
+    from mansard.plugin.facades.corrections import assess
+
+    assess(tab.desk, set(list(windows(path))[:2]), "damaged")
     for button, name in (tab.results.report, "page"), (tab.results.table, "table.csv"):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(path.with_name(name)), ""))
         app.press(button)
@@ -238,6 +247,21 @@ def test_processing_loads_styled_layers_and_replaces_nothing(app, tab, street, t
     assert tab.desk.photo["path"].endswith("HEIC") and (tmp_path / "r.html").exists()
     with pytest.raises(QgsProcessingException):
         processing.run("mansard:windows", {**parameters, "OVERWRITE": True})
+
+
+def test_a_temporary_survey_is_kept_and_its_walls_get_the_footprints_fields_later(app, tab, street):
+    from mansard.plugin.facades.placing import aim
+
+    parameters = {"INPUT": str(street.photos / "dag två"), "OUTPUT": "TEMPORARY_OUTPUT"}
+    output = processing.runAndLoadResults("mansard:windows", parameters)["OUTPUT"]
+    app.qtbot.waitUntil(lambda: tab.desk.survey is not None)
+    assert not output.startswith(QgsProcessingUtils.tempFolder())
+    tab.run.footprints.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(street.footprints, "footprints")))
+    at = tab.desk.photo.geometry().asPoint()
+    aim(tab.desk, QgsPointXY(at.x(), at.y() - 0.001))
+    app.settle()
+    (wall,) = app.shown("facades")
+    assert (wall["name"], wall["footprint_aspect"]) == ("depot", 7) and not app.errors
 
 
 def test_a_photo_from_another_continent_costs_the_others_no_wall(app, street, tmp_path):

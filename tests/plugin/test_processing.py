@@ -16,6 +16,7 @@ from qgis.core import (
     QgsProcessingModelOutput,
     QgsProject,
 )
+from qgis.PyQt.QtGui import QImage
 
 # Debian wraps the program in a script that passes it an option that it does not know.
 QGIS_PROCESS = max(Path(sys.prefix, "bin").glob("qgis_process*"))
@@ -31,6 +32,9 @@ def refusal(parameters):
 def test_qgis_process_runs_the_zip_in_a_fresh_profile(plugin_zip, scene, tmp_path):
     with zipfile.ZipFile(plugin_zip) as zipped:
         zipped.extractall(tmp_path / "profiles/default/python/plugins")
+    (tmp_path / "photos").mkdir()
+    (picture := QImage(64, 48, QImage.Format.Format_RGB32)).fill(0)
+    picture.save(str(tmp_path / "photos/dark.png"))
     options = {
         "env": {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path)},
         "cwd": tmp_path,
@@ -40,10 +44,13 @@ def test_qgis_process_runs_the_zip_in_a_fresh_profile(plugin_zip, scene, tmp_pat
     for arguments in (
         ["plugins", "enable", "mansard"],
         ["run", "mansard:roofs", "--", f"INPUT={scene.raster}", "OUTPUT=roofs.gpkg"],
+        ["run", "mansard:windows", "--", "INPUT=photos", "OUTPUT=photos/survey.gpkg"],
     ):
         result = subprocess.run([QGIS_PROCESS, *arguments], **options)
         assert result.returncode == 0, result.stdout + result.stderr
     assert matches(scene.outlines, features(tmp_path / "roofs.gpkg", "buildings")) == 9
+    (photo,) = features(tmp_path / "photos/survey.gpkg", "photos")
+    assert (photo["path"], photo["status"]) == ("dark.png", "ok")
 
 
 def test_results_load_styled_and_are_not_replaced_while_open(app, scene, tmp_path):

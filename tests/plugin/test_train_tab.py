@@ -94,6 +94,7 @@ def test_reviewed_roofs_train_a_model_that_survives_a_kill_and_predicts(app, tab
 
 
 def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
+    from mansard.plugin.facades import corrections
     from mansard.plugin.setup.processes import clean_environment
 
     (photos := tmp_path / "photos").mkdir()
@@ -111,8 +112,8 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     before = find_windows(photos)
     for number in 1, 2, 3:
         facades.desk.go(number)
-        facades.desk.draw([(20, 20), (20, 80), (60, 80), (60, 20)])
-        facades.desk.set_reviewed(True)
+        corrections.draw(facades.desk, [(20, 20), (20, 80), (60, 80), (60, 20)])
+        corrections.set_reviewed(facades.desk, True)
         app.settle()
     begin(app, tab, "windows", tab.progress.stop.isEnabled)
     assert tab.progress.labels.text() == f"{len(before) + 3} windows in 3 photos."
