@@ -1,5 +1,6 @@
 """Chooses where networks run, and in what precision."""
 
+import sys
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -42,8 +43,8 @@ class Device:
 
     @property
     def loaders(self) -> int:
-        """Processes that draw batches for training."""
-        return min(torch.get_num_threads() - 1, 8) if self.name == "cuda" else 0
+        """Processes that draw batches for training. On Windows each holds its own copy of the data."""
+        return min(torch.get_num_threads() - 1, 2 if sys.platform == "win32" else 8) if self.name == "cuda" else 0
 
 
 def _fault(name: str) -> str | None:

@@ -82,7 +82,7 @@ def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) ->
     parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     moments = {
         int(index): {
-            k: v if k == "step" else torch.empty_like(parameters[int(index)]).copy_(v) for k, v in part.items()
+            k: v.clone() if k == "step" else torch.empty_like(parameters[int(index)]).copy_(v) for k, v in part.items()
         }
         for index, part in parts.items()
     }
@@ -142,7 +142,7 @@ def fit(
         optimiser.zero_grad()
         scaler.scale(values.sum()).backward()
         scaler.unscale_(optimiser)
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=device.name != "mps")
         scaler.step(optimiser)
         scaler.update()
         state.step += 1

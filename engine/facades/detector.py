@@ -20,6 +20,8 @@ PIXELS, LONGEST_PX = 768 * 576, 1600
 """A photo is resized to about so many pixels, and never to a longer side than this."""
 SMALL_PX, MANY = 15, 12
 """A photo with many windows whose median is under this size, such as a tower block's, is read again enlarged."""
+LARGE_PX = 160
+"""A close-up is read again at half the size, at which fewer other things pass for windows."""
 MOST_WINDOWS, LEAST_CENTRE, LEAST_CONFIDENCE, SMALLEST_PX2 = 3000, 0.1, 0.4, 48
 VOTERS = 800
 """So many of the likeliest cells also propose a quadrangle, and a window is the mean of those that agree."""
@@ -76,11 +78,11 @@ class Detector:
         """The windows of an upright photo, surest first: convex, inside it, and each once."""
         scale = usual_scale(image)
         windows = self._windows(image, scale)
-        if (
-            len(windows.quads) >= MANY
-            and np.median(shapely.area(shapely.polygons(windows.quads))) ** 0.5 * scale < SMALL_PX
-        ):
+        sizes = shapely.area(shapely.polygons(windows.quads)) ** 0.5 * scale
+        if len(sizes) >= MANY and np.median(sizes) < SMALL_PX:
             return self._windows(image, min(2 * scale, LONGEST_PX / max(image.shape)))
+        if len(sizes) and np.median(sizes) > LARGE_PX:
+            return self._windows(image, scale / 2)
         return windows
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import shapely
 import torch
 from affine import Affine
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from shapely import Polygon
 
 from ..arrays import Array, Image, Size
@@ -18,9 +20,11 @@ from .blocks import ALIGN_PX, BLOCK_PX, Block, Cell, Core, Found, Grid, Scan, Sc
 from .finder_network import FinderNetwork
 
 HALO_PX = 48
-BUILDING, SURE, BORDER = 0.35, 0.6, 0.8
+BUILDING, SURE, BORDER = 0.45, 0.6, 0.35
 """A building spreads from a seed, where the network is sure and sees no border, over all that may be building."""
-LEAST_CONFIDENCE, SMALLEST_M2 = 0.6, 4.0
+APART, ANNEX_APART, ANNEX_PX = 0.65, 0.85, 120
+"""Two parts stay apart if the border between them is this likely on average; a small one needs more."""
+LEAST_CONFIDENCE, SMALLEST_M2 = 0.7, 4.0
 SEED_PX, SPREAD_PX = 3, 12
 RIM_PX = 0.5
 """Closes the gap that parts attached buildings."""
@@ -39,6 +43,25 @@ class Ground(Protocol):
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]: ...
 
 
+def _merged(owner: Array, border: Array) -> Array:
+    """Joins the numbered parts that only a faint border divides. A whole border tells more than its weakest pixel."""
+    crest, count = cv2.dilate(border, np.ones((3, 3))), int(owner.max()) + 1
+    one, other, strength = (
+        np.concatenate([each[rows].ravel(), each[columns].ravel()])
+        for each, rows, columns in (
+            (owner, np.s_[1:], np.s_[:, 1:]),
+            (owner, np.s_[:-1], np.s_[:, :-1]),
+            (crest, np.s_[1:], np.s_[:, 1:]),
+        )
+    )
+    meet = (one != other) & (one > 0) & (other > 0)
+    pairs, pair = np.unique(np.sort([one[meet], other[meet]], 0), axis=1, return_inverse=True)
+    small = np.bincount(owner.ravel())[pairs].min(0) < ANNEX_PX
+    faint = np.bincount(pair, strength[meet]) < np.bincount(pair) * np.where(small, ANNEX_APART, APART)
+    _, whole = connected_components(coo_array((np.ones(faint.sum()), pairs[:, faint]), (count, count)), directed=False)
+    return np.asarray(whole[owner])
+
+
 def _parted(building: Array, border: Array) -> Array:
     """The mask of buildings, with a gap of one pixel between attached ones."""
     seeds = cv2.morphologyEx(
@@ -46,7 +69,7 @@ def _parted(building: Array, border: Array) -> Array:
     )
     distance, nearest = cv2.distanceTransformWithLabels(1 - seeds, cv2.DIST_L2, 5)
     mask = (building > BUILDING) & (distance < SPREAD_PX)
-    owner = nearest * mask
+    owner = _merged(nearest * mask, border)
     mask[1:] &= (owner[1:] == owner[:-1]) | (owner[:-1] == 0)
     mask[:, 1:] &= (owner[:, 1:] == owner[:, :-1]) | (owner[:, :-1] == 0)
     return np.asarray(mask)

@@ -18,7 +18,7 @@ REACH_M = 60.0
 """No roof lies further than this from its hint."""
 FALLBACK_TOLERANCE_M = 0.7
 SMALLEST_M2, SMALLEST_PART_M2 = 1.0, 6.0
-REST_WIDTH_M, REST_M2 = 3.0, 20.0
+REST_WIDTH_M, REST_M2 = 3.0, 80.0
 LEAST_COVER, LEAST_LEFT = 0.5, 0.25
 
 

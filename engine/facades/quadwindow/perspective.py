@@ -46,6 +46,7 @@ class Perspective(nn.Module):
 
     def forward(self, top: Tensor, size: Tensor) -> Tensor:
         places = self.place(3 * centred(cell_centres(top), size)).T.unflatten(1, top.shape[2:])
-        # RoIAlign over the whole map is adaptive pooling.
-        pooled = F.adaptive_avg_pool2d(F.relu(self.look(top) + places), 7)
+        # RoIAlign over the whole map is adaptive pooling. It is a product here, since Apple's GPUs refuse odd sizes.
+        down, across = (F.adaptive_avg_pool1d(torch.eye(n, device="cpu"), 7).to(top) for n in top.shape[2:])
+        pooled = down.T @ F.relu(self.look(top) + places) @ across
         return homography(self.surrogates(F.leaky_relu(self.mix(pooled).mean((2, 3)))).float())
