@@ -1,5 +1,6 @@
 """`mansard doctor`, and the worker that the QGIS plugin starts."""
 
+import sys
 from typing import Any
 
 from typer import Exit
@@ -11,6 +12,7 @@ def doctor(model: Model = None, device: Device = DeviceName.AUTO) -> None:
     """Check the installation. Exits with 1 if something is at fault."""
     from ..engine.doctor import diagnose
 
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for passed, name, finding in diagnose(model, device.value):
         print(f"{name}: {'' if passed else 'FAULT: '}{finding}", flush=True)
         if not passed:

@@ -1,6 +1,5 @@
 """`mansard roofs` and `mansard demo`."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,18 +10,8 @@ from typer import Argument, Option
 from ..engine.roofs.detail import Detail
 from ..engine.roofs.progress import Progress
 from .display import console, progress_bar
+from .imports import importing
 from .options import DetailLevel, Device, DeviceName, Model, Overwrite, parse_area, parse_bands
-
-
-@contextmanager
-def _importing() -> Iterator[None]:
-    """Spares the garbage collector its searches through torch's modules, which are a fifth of a cold start."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @contextmanager
@@ -80,7 +69,7 @@ def roofs(
     overwrite: Overwrite = False,
 ) -> None:
     """Turn imagery into buildings, roof faces, edges and corners. If it is stopped, the same command goes on."""
-    with _importing():
+    with importing():
         from ..engine.roofs.job import vectorize_roofs
 
     with _resumable(), _reporting() as report:

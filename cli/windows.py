@@ -8,6 +8,7 @@ from typer import Argument, Option
 from ..engine.errors import InputError
 from ..engine.facades.tally import Tally
 from .display import console, progress_bar
+from .imports import importing
 from .options import Device, DeviceName, Model, Overwrite
 
 
@@ -32,7 +33,8 @@ def windows(
     overwrite: Overwrite = False,
 ) -> None:
     """Find the windows in street photos, and put the photos on the map."""
-    from ..engine.facades.job import export_windows, extract_windows
+    with importing():
+        from ..engine.facades.job import export_windows, extract_windows
 
     is_export = any(name.lower().endswith(".gpkg") for name in photos)
     if is_export and (len(photos) > 1 or footprints or model):

@@ -12,6 +12,12 @@ import numpy as np
 import shapely
 
 
+def method_digest(model_files: Iterable[Path]) -> str:
+    """Of the engine's code and a model."""
+    files = [*sorted(Path(__file__).parent.rglob("*.py"), key=Path.as_posix), *model_files]
+    return hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)).hexdigest()
+
+
 def _plain(value: Any) -> dict[str, Any]:
     if isinstance(value, shapely.Geometry):
         return {"wkb": value.wkb.hex()}

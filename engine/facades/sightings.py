@@ -14,8 +14,8 @@ import numpy as np
 import shapely
 
 from ..arrays import Array, Size
-from ..cards import CARD
-from ..journal import Journal
+from ..cards import model_files
+from ..journal import Journal, method_digest
 from ..models import folder_with
 from .detector import LONGEST_PX, Detector
 from .exif import Capture
@@ -62,10 +62,7 @@ class Sighting:
 def open_journal(kept: Path, model: str | Path | None, detector: Detector) -> Journal:
     """It holds only what this code has seen with this model on this device."""
     folder = folder_with("windows", None if model is None else Path(model))
-    files = *sorted(Path(__file__).parents[1].rglob("*.py")), folder / CARD, folder / "windows.safetensors"
-    digest = hashlib.sha256(repr(detector.device).encode())
-    for file in files:
-        digest.update(file.read_bytes())
+    digest = hashlib.sha256(repr([detector.device, method_digest(model_files(folder))]).encode())
     return Journal(kept, digest.hexdigest(), (Capture, Sighting))
 
 

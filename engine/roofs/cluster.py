@@ -48,7 +48,7 @@ def _site(order: Order) -> tuple[Site, TemporaryDirectory[str]]:
     scratch = TemporaryDirectory(prefix="mansard-", ignore_cleanup_errors=True)
     mosaic, tools = Mosaic(order.rasters, Path(scratch.name)), load_tools(order.model, order.device)
     site = Site(mosaic, tools, shapely.from_wkb(order.area), order.detail, order.finds)
-    if site.method() != order.method:
+    if site.tools.digest != order.method:
         raise InputError("A worker of the cluster has another version of Mansard or of the model. Install the same.")
     return site, scratch
 
@@ -69,7 +69,14 @@ def cluster(site: Site, address: str, device: str) -> Iterator[Crew]:
     rasters = site.mosaic.rasters
     rasters = replace(rasters, paths=tuple(os.path.abspath(p) if os.path.exists(p) else p for p in rasters.paths))
     order = Order(
-        rasters, site.tools.model, device, site.on_map.wkb, site.detail, site.finds, site.method(), site.fingerprint()
+        rasters,
+        site.tools.model,
+        device,
+        site.on_map.wkb,
+        site.detail,
+        site.finds,
+        site.tools.digest,
+        site.fingerprint(),
     )
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

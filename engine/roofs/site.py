@@ -1,7 +1,6 @@
 """The two pieces of work that each block needs. They depend on no other block, so any thread or machine can do them."""
 
 import hashlib
-from pathlib import Path
 
 import shapely
 
@@ -12,8 +11,6 @@ from .detail import Detail
 from .footprints import COVERAGE_METRES, scan_coverage
 from .scene import Placed, Tell, read_block
 from .tools import Tools
-
-ENGINE = Path(__file__).parent.parent
 
 
 class Site:
@@ -35,13 +32,8 @@ class Site:
     def read(self, found: list[Found], tell: Tell) -> Placed:
         return read_block(self.mosaic, found, self._reader, self.detail, tell)
 
-    def method(self) -> str:
-        """A digest of the engine's code and the model."""
-        code = b"".join(path.read_bytes() for path in sorted(ENGINE.rglob("*.py"), key=Path.as_posix))
-        return hashlib.sha256(code + self.tools.digest).hexdigest()
-
     def fingerprint(self) -> str:
         """A digest of all that the results depend on."""
-        facts = [self.method(), self.tools.device, self.on_map.wkb, self.detail, self.finds]
+        facts = [self.tools.digest, self.tools.device, self.on_map.wkb, self.detail, self.finds]
         facts += [version for source in self.mosaic.sources for version in source.versions()]
         return hashlib.sha256(repr(facts).encode()).hexdigest()

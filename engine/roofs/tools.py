@@ -1,6 +1,5 @@
 """The finder and the reader of a model, loaded on a device once and kept."""
 
-import hashlib
 import time
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..cards import model_files, version_of
 from ..devices import Device, choose_device
+from ..journal import method_digest
 from ..models import folder_with, load_network
 from .finder import Finder
 from .reader import Reader
@@ -31,11 +31,10 @@ class Tools:
         return Reader(load_network("reader", self.model), self.device)
 
     @cached_property
-    def digest(self) -> bytes:
-        """Of the cards and weights."""
-        folders = [folder_with(role, self.model) for role in ("finder", "reader")]
-        return b"".join(
-            hashlib.sha256(path.read_bytes()).digest() for folder in folders for path in model_files(folder)
+    def digest(self) -> str:
+        """Of the engine's code, and the cards and weights."""
+        return method_digest(
+            path for role in ("finder", "reader") for path in model_files(folder_with(role, self.model))
         )
 
     @cached_property

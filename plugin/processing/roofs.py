@@ -31,11 +31,13 @@ from ..core.client import Engine
 from ..core.imagery import WEB_METRES, Imagery
 from ..core.layers import TOP_TO_BOTTOM, is_in_project, mark
 from ..core.request import DETAILS, Footprints, RoofRequest, area_on
+from ..core.workspace import new_output
 from .errors import plain_errors
 
 HELP = """
 <p>Finds the buildings in aerial, drone or satellite imagery and draws each roof. The GeoPackage gets the layers
-<i>buildings</i>, <i>faces</i>, <i>edges</i>, <i>corners</i> and <i>coverage</i> (the ground that was read).</p>
+<i>buildings</i>, <i>faces</i>, <i>edges</i>, <i>corners</i> and <i>coverage</i> (the ground that was read). A
+temporary one that is to be loaded is saved beside the project, so that your corrections last.</p>
 <p><b>Imagery</b> is any raster layer of 1.25 m a pixel or finer; ridges need 0.5 m. A web layer needs an extent
 or an area, and is fetched at the given resolution.</p>
 <p><b>Extent</b> and <b>Area</b> limit the work to the buildings whose middle is inside.</p>
@@ -58,6 +60,13 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         mark(layer, self._role)
+
+
+def lasting_output(algorithm: Any, parameters: dict[str, Any], context: Any, loads: bool) -> Path:
+    """Corrections are saved in a loaded GeoPackage, and QGIS would delete a temporary one when it closes."""
+    if loads and parameters.get("OUTPUT") == QgsProcessing.TEMPORARY_OUTPUT:
+        return new_output(algorithm.name())
+    return Path(os.path.abspath(algorithm.parameterAsFileOutput(parameters, "OUTPUT", context)))
 
 
 class RoofsAlgorithm(QgsProcessingAlgorithm):
@@ -129,7 +138,8 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
                 (model := self.parameterAsFile(parameters, "MODEL", context)) and os.path.abspath(model),
                 None if footprints is None else Footprints(footprints, footprints.fields()),
             )
-            self._output = Path(os.path.abspath(self.parameterAsFileOutput(parameters, "OUTPUT", context)))
+            self._loads = bool(context.project()) and self.parameterAsBoolean(parameters, "LOAD", context)
+            self._output = lasting_output(self, parameters, context, self._loads)
             if is_in_project(self._output):
                 raise PluginError(f"{self._output} is open in this project. Remove its layers, or choose another name.")
             if self._output.exists() and not self.parameterAsBoolean(parameters, "OVERWRITE", context):
@@ -158,7 +168,7 @@ class RoofsAlgorithm(QgsProcessingAlgorithm):
                 )
             )
         layers = {role: f"{self._output}|layername={role}" for role in TOP_TO_BOTTOM}
-        if context.project() and self.parameterAsBoolean(parameters, "LOAD", context):
+        if self._loads:
             for height, role in enumerate(reversed(layers)):
                 details = QgsProcessingContext.LayerDetails(role, context.project(), role.upper())
                 details.forceName, details.groupName, details.layerSortKey = True, self._output.stem, height

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -22,11 +21,10 @@ from ..common import PluginError
 from ..core.client import Engine
 from ..core.layers import is_in_project
 from ..core.request import Footprints
-from ..core.workspace import new_output
 from ..facades.layers import ON_MAP, mark
 from ..facades.request import WindowRequest
 from .errors import plain_errors
-from .roofs import Styler
+from .roofs import Styler, lasting_output
 
 HELP = """
 <p>Finds the windows in a folder of street photos. The GeoPackage gets the layers <i>photos</i> (a point for each,
@@ -82,16 +80,14 @@ class WindowsAlgorithm(QgsProcessingAlgorithm):
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
         """Takes what is needed of the layers, on the main thread."""
         photos, model = (self.parameterAsFile(parameters, name, context) for name in ("INPUT", "MODEL"))
-        output, page = (self.parameterAsFileOutput(parameters, name, context) for name in ("OUTPUT", "REPORT"))
+        page = self.parameterAsFileOutput(parameters, "REPORT", context)
         self._loads = bool(context.project()) and self.parameterAsBoolean(parameters, "LOAD", context)
-        # The viewer saves assessments in this file, and QGIS deletes a temporary one when it closes.
-        if self._loads and parameters.get("OUTPUT") == QgsProcessing.TEMPORARY_OUTPUT:
-            output = str(new_output("windows"))
+        output = lasting_output(self, parameters, context, self._loads)
         if (source := self.parameterAsSource(parameters, "FOOTPRINTS", context)) is not None:
             source.setInvalidGeometryCheck(QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck)
         self._request = WindowRequest(
             photos and os.path.abspath(photos),
-            Path(os.path.abspath(output)),
+            output,
             model and os.path.abspath(model),
             None if source is None else Footprints(source, source.fields()),
             page and os.path.abspath(page),

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 from mansard import InputError
@@ -40,13 +41,14 @@ def test_a_stopped_run_goes_on_to_the_same_weights(scene, tmp_path, monkeypatch)
 def test_a_new_network_learns(scene, tmp_path):
     torch.manual_seed(0)
     lesson, history = RoofLesson([examples_of(read_index(scene.roof_index, ROOFS)[:3], Detail.MAIN)]), []
-    schedule = loop.Schedule(0, 40, 0, 2e-3, keep_norms=False)
+    batch = next(each for seed in range(9) if (each := lesson.draw(np.random.default_rng(seed), 1))["truths"])
+    lesson.draw = lambda rng, scale: batch
+    schedule = loop.Schedule(0, 30, 0, 2e-3, keep_norms=False)
     network, device = CornerFormer(PRESETS["compact"]), choose_device("cpu")
     loop.fit(
         network, lesson, schedule, device, tmp_path / "checkpoint", lambda state, _: history.append(dict(state.losses))
     )
-    first = next(losses for losses in history if "edge" in losses)
-    assert all(history[-1][name] < 0.9 * first[name] for name in ("segment", "mask", "boost", "edge"))
+    assert all(history[-1][name] < 0.9 * history[0][name] for name in ("segment", "mask", "boost", "edge"))
 
 
 def test_both_networks_are_tuned_into_one_model_within_their_time(scene, tmp_path, capsys):

@@ -40,7 +40,7 @@ def _rows(roofs: Sequence[Image], side: int, rng: Generator) -> list[tuple[int, 
     while top < side:
         left, right = rng.uniform(-0.1, 0.4) * side, rng.uniform(0.6, 1.1) * side
         while left < right:
-            roof = np.rot90(roofs[(middle + rng.integers(reach)) % len(roofs)], rng.integers(4))
+            roof = np.rot90(roofs[(middle + rng.integers(reach)) % len(roofs)], int(rng.integers(4)))
             scale = (house / max(roof.shape)) ** 0.75 * rng.lognormal(0, 0.25, 2)
             size = np.maximum(roof.shape[1::-1] * scale, 6).astype(int)
             roof = cv2.convertScaleAbs(
@@ -66,8 +66,11 @@ def with_terraces(image: Image, labels: Array, roofs: Sequence[Image], rng: Gene
         ring = marks[max(top - 1, 0) : place[0].stop + 1, max(left - 1, 0) : place[1].stop + 1, border]
         ring[:2] = ring[-2:] = ring[:, :2] = ring[:, -2:] = 255
     turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 360), 1)
-    town, shares = cv2.warpAffine(town, turn, (side, side)), cv2.warpAffine(marks, turn, (side, side)) / np.float32(255)
-    built = (town + image * (1 - shares[..., [cover]])) * (1 - shares[..., [shadow]])
-    mixed = labels * (1 - shares[..., cover]) + shares[..., cover] * np.float32([1, 0, 1])[:, None, None]
+    turned, shares = (
+        cv2.warpAffine(town, turn, (side, side)),
+        cv2.warpAffine(marks, turn, (side, side)) / np.float32(255),
+    )
+    built = (turned + image * (1 - shares[..., [cover]])) * (1 - shares[..., [shadow]])
+    mixed = labels * (1 - shares[..., cover]) + shares[..., cover] * np.array([1, 0, 1], np.float32)[:, None, None]
     mixed[1:] = np.maximum(mixed[1:], shares[..., border])
     return built.clip(0, 255).astype(np.uint8), mixed
