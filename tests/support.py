@@ -48,7 +48,11 @@ def assert_clean(path):
     for number, count, outline in zip(buildings.building_id, buildings.faces, outlines, strict=True):
         own, lines, points = (table[table.building_id == number] for table in (faces, edges, corners))
         assert len(own) == count
-        assert shapely.coverage_is_valid(own.geometry.to_numpy())
+        assert shapely.area(own.geometry.to_numpy()).sum() == pytest.approx(outline.area, rel=1e-6)
+        # GEOS wrongly rejects a face whose hole touches its rim at a corner, as a dormer's may.
+        assert shapely.coverage_is_valid(own.geometry.to_numpy()) or any(
+            hole.intersects(face.exterior) for face in own.geometry for hole in face.interiors
+        )
         assert own.union_all().equals(outline)
         assert lines.union_all().equals(own.boundary.union_all())
         assert lines[lines.kind == "outline"].union_all().equals(outline.boundary)

@@ -22,7 +22,8 @@ BOX_HINT = -1.0
 """The hint inside such a box. Its sign tells the network that this is no outline."""
 ASSUMED_METRES = 19.0
 """The longer side of a roof's picture whose resolution is not known."""
-PIXELS_FOR_20_METRES = {Detail.OUTLINE: 112, Detail.MAIN: 128, Detail.FINE: 152}
+PIXELS_FOR_20_METRES = {Detail.OUTLINE: (112, 112), Detail.MAIN: (128, 152), Detail.FINE: (152, 152)}
+"""The least and the most. A crop gets more than the least only where the imagery has the pixels."""
 MAX_ENLARGEMENT, MAX_STRETCH = 1.8, 1.3
 
 
@@ -67,8 +68,9 @@ def locating_frame(box: Polygon, angle: float) -> Affine:
 
 def crop_size(sides: Array, metres_per_pixel: float, detail: Detail) -> Size:
     """The bucket for a box. It grows more slowly than the building, and does not blow coarse imagery up for nothing."""
-    wanted = PIXELS_FOR_20_METRES[detail] * (sides.prod() ** 0.5 * metres_per_pixel / 20) ** 0.65
-    scale = min(wanted / sides.prod() ** 0.5, MAX_ENLARGEMENT, LARGEST / sides[0])
+    span = sides.prod() ** 0.5
+    least, most = np.multiply(PIXELS_FOR_20_METRES[detail], (span * metres_per_pixel / 20) ** 0.65)
+    scale = min(min(max(0.8 * span, least), most) / span, MAX_ENLARGEMENT, LARGEST / sides[0])
     width, height = np.maximum(np.round(sides * scale / STEP) * STEP, SMALLEST)
     return int(width), int(height)
 

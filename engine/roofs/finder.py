@@ -20,7 +20,7 @@ from .blocks import ALIGN_PX, BLOCK_PX, Block, Cell, Core, Found, Grid, Scan, Sc
 from .finder_network import FinderNetwork
 
 HALO_PX = 48
-BUILDING, SURE, BORDER = 0.45, 0.6, 0.35
+BUILDING, SURE, BORDER = 0.55, 0.6, 0.35
 """A building spreads from a seed, where the network is sure and sees no border, over all that may be building."""
 APART, ANNEX_APART, ANNEX_PX = 0.65, 0.85, 120
 """Two parts stay apart if the border between them is this likely on average; a small one needs more."""

@@ -48,7 +48,7 @@ def test_a_new_network_learns(scene, tmp_path):
     loop.fit(
         network, lesson, schedule, device, tmp_path / "checkpoint", lambda state, _: history.append(dict(state.losses))
     )
-    assert all(history[-1][name] < 0.9 * history[0][name] for name in ("segment", "mask", "boost", "edge"))
+    assert all(history[-1][name] < 0.9 * history[0][name] for name in ("direction", "segment", "mask", "edge"))
 
 
 def test_both_networks_are_tuned_into_one_model_within_their_time(scene, tmp_path, capsys):

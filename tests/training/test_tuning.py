@@ -80,7 +80,7 @@ def test_a_model_is_better_only_by_a_margin_and_with_no_fewer_right(after, bette
 
 def test_footprints_teach_a_finder_that_saw_nothing(scene, tmp_path, capsys):
     finder = load_network("finder")
-    finder.head.bias.data[:4] -= 9
+    finder.head.bias.data[:4] -= 12
     save_model(tmp_path / "blind", {"finder": finder}, {"name": "Blind"})
     tiny = move_shapes(Affine.translation(*scene.bounds[:2]), shapely.box(1, 1, 2, 2))
     geopandas.GeoSeries([*scene.outlines, tiny], crs=CRS).to_file(labels := tmp_path / "labels.gpkg")

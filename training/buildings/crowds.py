@@ -13,6 +13,8 @@ from ...engine.frames import polygons_in, warp
 from .tiles import Tile
 
 BOXY, SHORTEST_PX, LONGEST_PX = 0.85, 10, 90
+DECOY_SHARE = 0.25
+"""So many of the pieces are open ground, or all that looks pasted would pass for a building."""
 HOUSE_PX = 24
 """The usual length of a house in a window."""
 
@@ -55,14 +57,24 @@ def _rows(roofs: Sequence[Image], side: int, rng: Generator) -> list[tuple[int, 
 def with_terraces(image: Image, labels: Array, roofs: Sequence[Image], rng: Generator) -> tuple[Image, Array]:
     """Builds rows of real roofs on a window, each casting a shadow on what is already there."""
     side = len(image)
-    town, marks = np.zeros((side, side, 3), np.uint8), np.zeros((side, side, 3), np.uint8)
-    cover, border, shadow = 0, 1, 2
+    town, marks = np.zeros((side, side, 3), np.uint8), np.zeros((side, side, 4), np.uint8)
+    building, border, cover, shadow = range(4)
     sun, dark = rng.normal(0, 2.5, 2), rng.uniform(0, 150)
     for left, top, roof in _rows(roofs, side, rng):
         x, y = np.maximum((left, top) + sun * rng.random(), 0).round().astype(int)
         marks[y : y + roof.shape[0], x : x + roof.shape[1], shadow] = dark
         place = np.s_[top : top + roof.shape[0], left : left + roof.shape[1]]
-        town[place], marks[place] = roof[: town[place].shape[0], : town[place].shape[1]], (255, 0, 0)
+        height, width = town[place].shape[:2]
+        row, column = rng.integers([side - height + 1, side - width + 1])
+        elsewhere = np.s_[row : row + height, column : column + width]
+        if (
+            rng.random() < DECOY_SHARE
+            and not labels[building][elsewhere].any()
+            and not marks[place][..., building].any()
+        ):
+            town[place], marks[place] = image[elsewhere], (0, 0, 255, 0)
+            continue
+        town[place], marks[place] = roof[:height, :width], (255, 0, 255, 0)
         ring = marks[max(top - 1, 0) : place[0].stop + 1, max(left - 1, 0) : place[1].stop + 1, border]
         ring[:2] = ring[-2:] = ring[:, :2] = ring[:, -2:] = 255
     turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 360), 1)
@@ -71,6 +83,8 @@ def with_terraces(image: Image, labels: Array, roofs: Sequence[Image], rng: Gene
         cv2.warpAffine(marks, turn, (side, side)) / np.float32(255),
     )
     built = (turned + image * (1 - shares[..., [cover]])) * (1 - shares[..., [shadow]])
-    mixed = labels * (1 - shares[..., cover]) + shares[..., cover] * np.array([1, 0, 1], np.float32)[:, None, None]
+    mixed = labels * (1 - shares[..., cover])
+    mixed[0] += shares[..., building]
+    mixed[2] += shares[..., cover]
     mixed[1:] = np.maximum(mixed[1:], shares[..., border])
     return built.clip(0, 255).astype(np.uint8), mixed
