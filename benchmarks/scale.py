@@ -1,6 +1,7 @@
-"""Peak memory and time of `mansard roofs` at 0.1 m, on idle Linux or macOS: python benchmarks/scale.py [KM2...]
+"""Peak memory and time of the command, on idle Linux or macOS: python benchmarks/scale.py roofs|windows [SIZE...]
 
-The input is a VRT of links to one rendered tile. Each link is a file of its own to GDAL, and is decoded anew.
+Sizes are km² at 0.1 m, or numbers of 12-megapixel photos, which are links to one rendered photo. The raster is a VRT
+of links to one rendered tile. Each link is a file of its own to GDAL, and is decoded anew.
 """
 
 import os
@@ -10,9 +11,12 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
+import numpy as np
 import pyogrio
 import rasterio
 import rasterio.shutil
+from mansard.engine.rendered.facades import paint_photo, random_walls
 from mansard.engine.rendered.scene import render_scene
 
 METRES_PER_PIXEL, TILE_BLOCKS = 0.1, 3
@@ -42,31 +46,44 @@ def repeated(tile: Path, km2: float) -> Path:
     return path
 
 
-def measure(raster: Path) -> tuple[float, str]:
+def measure(job: str, layer: str, source: Path) -> tuple[float, str]:
     """The seconds that the command takes from a cold start, and its other figures in words."""
-    output, began = raster.with_suffix(".gpkg"), time.perf_counter()
-    command = [sys.executable, "-I", LAUNCH, "roofs", raster, "-o", output]
+    output, began = source.with_suffix(".gpkg"), time.perf_counter()
+    command = [sys.executable, "-I", LAUNCH, job, source, "-o", output]
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
     seconds = time.perf_counter() - began
     if status:
         sys.exit("The run failed.")
-    buildings = pyogrio.read_info(output, layer="buildings")["features"]
+    count = pyogrio.read_info(output, layer=layer)["features"]
     return seconds, (
-        f"{buildings:,} buildings, {seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
+        f"{count:,} {layer}, {seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
         f"{usage.ru_maxrss * MAXRSS_BYTES / 1e9:.2f} GB at most"
     )
 
 
-def main(areas: list[float]) -> None:
+def roofs(areas: list[float]) -> None:
     with TemporaryDirectory() as folder:
         render_scene(plain := Path(folder, "plain.tif"), (TILE_BLOCKS, TILE_BLOCKS), METRES_PER_PIXEL, seed=7)
         rasterio.shutil.copy(plain, tile := Path(folder, "tile.tif"), tiled=True, compress="jpeg", photometric="ycbcr")
-        start, figures = measure(repeated(tile, 0.001))
+        start, figures = measure("roofs", "buildings", repeated(tile, 0.001))
         print(f"one plot: {figures}", flush=True)
         for km2 in areas:
-            seconds, figures = measure(repeated(tile, km2))
+            seconds, figures = measure("roofs", "buildings", repeated(tile, km2))
             print(f"{km2:g} km²: {figures}; {(seconds - start) / km2:.1f} s a km² after the start", flush=True)
 
 
+def windows(counts: list[float]) -> None:
+    rng, half = np.random.default_rng(0), (2000, 1500)
+    image = cv2.resize(paint_photo(random_walls(rng, 5, [7], half, 25), half, rng), None, fx=2, fy=2)
+    with TemporaryDirectory() as folder:
+        cv2.imwrite(photo := Path(folder, "photo.jpg"), image[..., ::-1])
+        for count in map(int, counts):
+            (photos := Path(folder, str(count))).mkdir()
+            for number in range(count):
+                (photos / f"{number}.jpg").hardlink_to(photo)
+            print(f"{count} photos: {measure('windows', 'windows', photos)[1]}", flush=True)
+
+
 if __name__ == "__main__":
-    main([float(text) for text in sys.argv[1:]] or [1, 10])
+    job, usual = {"roofs": (roofs, [1, 10]), "windows": (windows, [1, 100, 1000])}[sys.argv[1]]
+    job([float(text) for text in sys.argv[2:]] or usual)

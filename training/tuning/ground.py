@@ -28,7 +28,7 @@ from .course import spread
 CORE_PX, MARGIN_PX, MOST_TILES = 256, 112, 600
 SIDES, BATCH_PIXELS = (96, 128, 128), 66_000
 ON_LABEL_SHARE, ANCHOR_WEIGHT = 0.7, 0.15
-LINE_PX, PARTING_CHANCE = 5, 0.4
+LINE_PX, PARTING_CHANCE = 5, 0.25
 """A border's width in half pixels, and the chance of one from which buildings are best parted.
 
 Labels say only roughly where attached buildings meet, so the chance seldom reaches the finder's threshold, and whole
