@@ -14,7 +14,7 @@ from .finder import Finder
 from .reader import Reader
 
 SUBURB_BUILDINGS_PER_KM2 = 1000
-FINDER_PIXELS_PER_ROOF, FINDER_PIXELS_PER_PIXEL = 45_000, 1.6
+FINDER_PIXELS_PER_ROOF, FINDER_PIXELS_PER_PIXEL = 24_000, 0.9
 """What a roof costs from crop to features, and a block's pixel with its halo and reading, in the finder's own time."""
 
 
