@@ -1,7 +1,6 @@
 """Teaches the window network the user's photos mostly as they are, since their next ones will be much the same."""
 
 import numpy as np
-import shapely
 from affine import Affine
 from numpy.random import Generator
 
@@ -12,7 +11,7 @@ from ..batches import Batch
 from ..windows.examples import Facade
 from ..windows.lesson import PIXELS_PER_TAUGHT_CELL, WindowLesson
 from ..windows.targets import targets
-from ..windows.views import LEAST_SHOWN
+from ..windows.views import framed
 
 PLAIN_SHARE = 0.6
 
@@ -26,12 +25,7 @@ def plain_view(facade: Facade, side: int, rng: Generator) -> Facade:
         centre = np.array(rng.choice(facade.windows).centroid.coords[0]) + rng.uniform(-0.3, 0.3, 2) * side / scale
     view_from_photo = Affine.translation(side / 2, side / 2) @ Affine.scale(*scale) @ Affine.translation(*-centre)
     unknown = np.zeros(size, bool) if facade.unknown is None else warp_mask(facade.unknown, view_from_photo, size)
-    whole = move_shapes(view_from_photo, facade.windows)
-    shown = shapely.clip_by_rect(whole, 0, 0, side, side)
-    asked = shapely.area(shown) > np.maximum(LEAST_SHOWN * shapely.area(whole), 20)
-    for left, top, right, bottom in shapely.bounds(shown[~asked & ~shapely.is_empty(shown)]).astype(int):
-        unknown[top : bottom + 1, left : right + 1] = True
-    return Facade(warp(facade.image, view_from_photo, size), shown[asked], unknown)
+    return framed(warp(facade.image, view_from_photo, size), move_shapes(view_from_photo, facade.windows), unknown)
 
 
 class OwnPhotos(WindowLesson):

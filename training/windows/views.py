@@ -5,7 +5,7 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 
-from ...engine.arrays import BLANK, Array
+from ...engine.arrays import BLANK, Array, Image
 from ...engine.facades.detector import usual_scale
 from .examples import Facade
 
@@ -50,6 +50,16 @@ def _view_from_photo(facade: Facade, side: int, rng: Generator) -> Array:
     return np.asarray(_shift(np.full(2, side / 2)) @ matrix @ _shift(-centre))
 
 
+def framed(image: Image, windows: Array, unknown: Array) -> Facade:
+    """A square view with its windows cut to the frame. Those that it barely shows are added to `unknown`."""
+    shown = shapely.clip_by_rect(windows, 0, 0, len(image), len(image))
+    areas = shapely.area(shown)
+    asked = (areas > LEAST_SHOWN * shapely.area(windows)) & (areas > 20)
+    for left, top, right, bottom in shapely.bounds(shown[~asked & (areas > 0)]).astype(int):
+        unknown[top : bottom + 1, left : right + 1] = True
+    return Facade(image, shown[asked], unknown)
+
+
 def view(facade: Facade, side: int, rng: Generator) -> Facade:
     matrix, image = _view_from_photo(facade, side, rng), facade.image
     for_opencv = _shift(np.full(2, -0.5)) @ matrix @ _shift(np.full(2, 0.5))
@@ -60,10 +70,4 @@ def view(facade: Facade, side: int, rng: Generator) -> Facade:
     unknown = np.zeros((side, side), np.uint8)
     if facade.unknown is not None:
         cv2.warpPerspective(facade.unknown.astype(np.uint8), for_opencv, (side, side), unknown, cv2.INTER_NEAREST)
-    whole = shapely.transform(facade.windows, lambda points: _project(matrix, points))
-    shown = shapely.clip_by_rect(whole, 0, 0, side, side)
-    areas = shapely.area(shown)
-    asked = (areas > LEAST_SHOWN * shapely.area(whole)) & (areas > 20)
-    for left, top, right, bottom in shapely.bounds(shown[~asked & (areas > 0)]).astype(int):
-        unknown[top : bottom + 1, left : right + 1] = 1
-    return Facade(image, shown[asked], unknown > 0)
+    return framed(image, shapely.transform(facade.windows, lambda points: _project(matrix, points)), unknown > 0)
