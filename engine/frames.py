@@ -24,10 +24,21 @@ def move_shapes(transform: Affine, shapes: Any) -> Any:
     return shapely.transform(shapes, lambda points: move_points(transform, points))
 
 
-def _for_opencv(transform: Affine) -> Array:
-    """OpenCV puts whole numbers at pixel centres."""
-    t = transform
-    return np.array([[t.a, t.b, t.c + (t.a + t.b - 1) / 2], [t.d, t.e, t.f + (t.d + t.e - 1) / 2]])
+def projected(homography: Array, points: Array) -> Array:
+    """Transforms (..., 2) points by a 3 x 3 matrix."""
+    moved = points @ homography[:, :2].T + homography[:, 2]
+    return np.asarray(moved[..., :2] / moved[..., 2:])
+
+
+def matrix(transform: Affine) -> Array:
+    """As a 3 x 3 homography."""
+    return np.reshape(transform[:], (3, 3))
+
+
+def for_opencv(transform: Affine | Array) -> Array:
+    """A transform between two images as the 3 x 3 matrix for OpenCV, which puts whole numbers at pixel centres."""
+    homography = matrix(transform) if isinstance(transform, Affine) else transform
+    return np.asarray([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]] @ homography @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 
 
 def warp(image: Image, out_from_image: Affine, size: Size, border: int = cv2.BORDER_CONSTANT) -> Image:
@@ -38,12 +49,12 @@ def warp(image: Image, out_from_image: Affine, size: Size, border: int = cv2.BOR
         small = max(1, round(width * scale)), max(1, round(height * scale))
         image = cv2.resize(image, small, interpolation=cv2.INTER_AREA)
         out_from_image = out_from_image @ Affine.scale(width / small[0], height / small[1])
-    return cv2.warpAffine(image, _for_opencv(out_from_image), size, borderMode=border, borderValue=(BLANK,) * 3)
+    return cv2.warpAffine(image, for_opencv(out_from_image)[:2], size, borderMode=border, borderValue=(BLANK,) * 3)
 
 
 def warp_mask(mask: Array, out_from_mask: Affine, size: Size) -> Array:
     """Resamples a boolean mask, which is false beyond its border."""
-    return cv2.warpAffine(mask.astype(np.uint8), _for_opencv(out_from_mask), size, flags=cv2.INTER_NEAREST) > 0
+    return cv2.warpAffine(mask.astype(np.uint8), for_opencv(out_from_mask)[:2], size, flags=cv2.INTER_NEAREST) > 0
 
 
 def fixed_point(points: Array) -> Array:

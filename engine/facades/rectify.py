@@ -2,11 +2,13 @@
 
 import cv2
 import numpy as np
+from affine import Affine
 
 from ..arrays import Array, Image
+from ..frames import for_opencv, matrix, projected
 from .photos import Photo
 from .structure import ray_from_photo
-from .vanishing import frontal, projected, sides
+from .vanishing import frontal, sides
 
 VIEW_PX = 4096
 """The most pixels along the longer side of a view."""
@@ -23,8 +25,7 @@ def rectified(photo: Photo, quads: Array, field_of_view: float | None) -> Image:
     low, high = flat.min((0, 1)) - np.median(heights), flat.max((0, 1)) + np.median(heights)
     shrink = np.divide(photo.image.shape[1::-1], photo.size)
     scale = min((np.hypot(*sides(quads)[1].T) * shrink[1] / heights).max(), VIEW_PX / (high - low).max())
-    # OpenCV puts whole numbers at pixel centres.
-    view_from_wall = np.c_[np.diag([scale, scale, 1])[:, :2], [*(-scale * low - 0.5), 1]]
-    photo_from_image = np.c_[np.diag([*(1 / shrink), 1])[:, :2], [*(0.5 / shrink), 1]]
+    view_from_wall = Affine.scale(scale) @ Affine.translation(*-low)
+    view_from_image = matrix(view_from_wall) @ homography @ matrix(~Affine.scale(*shrink))
     size = np.maximum(scale * (high - low), 1).astype(int).tolist()
-    return cv2.warpPerspective(photo.image, view_from_wall @ homography @ photo_from_image, size, flags=cv2.INTER_CUBIC)
+    return cv2.warpPerspective(photo.image, for_opencv(view_from_image), size, flags=cv2.INTER_CUBIC)

@@ -8,7 +8,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from ..arrays import Array, Size
-from .vanishing import Lines, frontal, projected, upright
+from ..frames import projected
+from .vanishing import Lines, frontal, upright
 
 MOST_CUTS, LEAST_GAIN, LEAST_CORNER_DEGREES = 24, 14, 30
 MOST_SKIPPED = 2

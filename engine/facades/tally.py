@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..words import counted, remarks
+
 
 @dataclass
 class Tally:
@@ -43,14 +45,12 @@ class Tally:
         return f"{self.stage} photo {min(self.done + 1, self.photos):,} of {self.photos:,}{again}"
 
     def outcome(self) -> str:
-        read = self.photos - self.unusable
-        remarks = {
-            "{:,} more could not be used: see status.": self.unusable,
-            "{:,} without a position.": self.unplaced,
-            "{:,} without a heading.": self.unaimed - self.magnetic,
-            "{:,} with only a magnetic heading.": self.magnetic,
+        figures = {
+            "{} more could not be used: see status.": self.unusable,
+            "{} without a position.": self.unplaced,
+            "{} without a heading.": self.unaimed - self.magnetic,
+            "{} with only a magnetic heading.": self.magnetic,
         }
-        words = [f"{self.windows:,} window{'s' * (self.windows != 1)} in {read:,} photo{'s' * (read != 1)}."]
-        words += [remark.format(figure) for remark, figure in remarks.items() if figure]
-        words += [] if self.tied is None else [f"{self.tied:,} tied to a wall."]
-        return " ".join([*words, self.device_remark]).strip()
+        count = f"{counted(self.windows, 'window')} in {counted(self.photos - self.unusable, 'photo')}."
+        tied = [] if self.tied is None else [f"{self.tied:,} tied to a wall."]
+        return " ".join([count, *remarks(figures), *tied, self.device_remark]).strip()

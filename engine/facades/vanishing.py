@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..frames import projected
 
 SWAP = np.eye(3)[[1, 0, 2]]
 NEIGHBOUR_WIDTHS, NEIGHBOUR_HEIGHTS = 7, 0.9
@@ -20,11 +21,6 @@ FARTHEST = 0.97
 """How much of the way to its vanishing point a wall's windows may reach."""
 PULL = np.array([1e-6, 0.03])
 """Towards no shear and no perspective. It settles what a few windows leave open."""
-
-
-def projected(homography: Array, points: Array) -> Array:
-    moved = points @ homography[:, :2].T + homography[:, 2]
-    return np.asarray(moved[..., :2] / moved[..., 2:])
 
 
 def transposed(quads: Array) -> Array:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Array, Image, Size
-from ..facades.vanishing import projected
+from ..frames import for_opencv, projected
 
 PX_PER_M, EYE_M = 48, 1.6
 RENDERS = [(214, 196, 160), (196, 150, 122), (222, 216, 202), (178, 182, 172), (206, 178, 140)]
@@ -100,9 +100,7 @@ def paint_photo(walls: list[Wall], size: Size, rng: Generator) -> Image:
     photo[max(round(horizon), 0) :] = 104, 104, 106
     colour = np.array(RENDERS[rng.integers(len(RENDERS))])
     for wall, light in zip(walls, (1, 0.78), strict=False):
-        # OpenCV puts whole numbers at pixel centres.
-        wall_from_texture = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, PX_PER_M]])
-        homography = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]]) @ wall.photo_from_wall @ wall_from_texture
+        homography = for_opencv(wall.photo_from_wall @ np.diag([1, 1, PX_PER_M]))
         texture = cv2.GaussianBlur(_plaster(wall, colour, rng) * light, (0, 0), 0.7)
         cv2.warpPerspective(texture, homography, size, photo, borderMode=cv2.BORDER_TRANSPARENT)
     return np.asarray((photo + 2 * rng.standard_normal(photo.shape, np.float32)).clip(0, 255), np.uint8)

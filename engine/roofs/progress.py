@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..words import counted, remarks
+
 
 def _span(seconds: float) -> str:
     if seconds < 90:
@@ -43,7 +45,7 @@ class Progress:
 
     def plan(self) -> str:
         device = "the CPU" if self.device == "cpu" else "the GPU"
-        where = f"{self.workers} worker{'s' * (self.workers > 1)}" if self.workers else device
+        where = counted(self.workers, "worker") if self.workers else device
         return self._remarked(
             f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {self.named_bands()}: "
             f"roughly {_span(self.estimated_seconds)} on {where}."
@@ -54,11 +56,10 @@ class Progress:
 
     def outcome(self) -> str:
         unread = 1 - self.read_km2 / self.area_km2
-        remarks = {
-            "{:,} with a rough outline only (source = fallback).": self.fallbacks,
-            "{:,} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
-            "{:,} of the footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
+        figures = {
+            "{} with a rough outline only (source = fallback).": self.fallbacks,
+            "{} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
+            "{} of the footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
             "{}% of the area has no imagery; coverage shows the rest.": round(100 * unread),
         }
-        count = f"{self.buildings:,} building{'s' * (self.buildings != 1)}."
-        return " ".join([count, *(remark.format(figure) for remark, figure in remarks.items() if figure > 0)])
+        return " ".join([f"{counted(self.buildings, 'building')}.", *remarks(figures)])
