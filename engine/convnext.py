@@ -3,6 +3,8 @@
 timm has it too, but importing timm takes as long as reading a hundred roofs. Only a new network needs it, for weights.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -23,6 +25,27 @@ class Norm(nn.LayerNorm):
         return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
+class _Depthwise(torch.autograd.Function):
+    """A 7 x 7 depthwise convolution. Its gradients are convolutions too, and oneDNN is several times faster at them
+    when they are written as such."""
+
+    @staticmethod
+    @torch.amp.custom_fwd(device_type="cpu", cast_inputs=torch.float32)  # type: ignore[untyped-decorator]
+    def forward(ctx: Any, features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(features, weight)
+        return F.conv2d(features, weight, bias, padding=3, groups=len(weight))
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        features, weight = ctx.saved_tensors
+        planes, filters = features.flatten(0, 1)[None], gradient.flatten(0, 1)[:, None]
+        return (
+            F.conv2d(gradient, weight.flip(2, 3), padding=3, groups=len(weight)),
+            F.conv2d(planes, filters, padding=3, groups=len(filters)).reshape(-1, *weight.shape).sum(0),
+            gradient.sum((0, 2, 3)),
+        )
+
+
 class Block(nn.Module):
     def __init__(self, width: int, skip_chance: float) -> None:
         super().__init__()
@@ -32,18 +55,28 @@ class Block(nn.Module):
         self.widen, self.narrow = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def _spread(self, features: Tensor) -> Tensor:
-        if not features.is_cuda:
-            return self.spread(features)
-        # In channels-last this goes to cuDNN, which takes over a second to plan for each new size of crop.
-        weight = self.spread.weight.clone(memory_format=torch.contiguous_format)
-        return F.conv2d(features.contiguous(), weight, self.spread.bias, padding=3, groups=len(weight))
+        if features.is_cuda:
+            # In channels-last this goes to cuDNN, which takes over a second to plan for each new size of crop.
+            weight = self.spread.weight.clone(memory_format=torch.contiguous_format)
+            return F.conv2d(features.contiguous(), weight, self.spread.bias, padding=3, groups=len(weight))
+        if self.training and features.is_cpu and torch.backends.mkldnn.is_available():
+            return _Depthwise.apply(features, self.spread.weight, self.spread.bias)
+        return self.spread(features)
+
+    def _change(self, cells: Tensor) -> Tensor:
+        return self.narrow(F.gelu(self.widen(self.norm(cells))))
 
     def forward(self, features: Tensor) -> Tensor:
-        change = self.narrow(F.gelu(self.widen(self.norm(self._spread(features).permute(0, 2, 3, 1)))))
+        cells, spread = features.permute(0, 2, 3, 1), self._spread(features).permute(0, 2, 3, 1)
         gain: Tensor = self.gain
         if self.training and self.skip_chance:
-            gain = gain * F.dropout(gain.new_ones(len(features), 1, 1, 1), self.skip_chance)
-        return torch.addcmul(features.permute(0, 2, 3, 1), change, gain).permute(0, 3, 1, 2)
+            gain = gain * (chosen := F.dropout(gain.new_ones(len(cells), 1, 1, 1), self.skip_chance))
+            # Only a CPU gains from sparing the images that are left out: a GPU would wait to say which they are.
+            if cells.is_cpu and not chosen.all():
+                kept = chosen.flatten().nonzero()[:, 0]
+                change = self._change(spread.index_select(0, kept)) * gain[kept]
+                return cells.float().index_add(0, kept, change).permute(0, 3, 1, 2)
+        return torch.addcmul(cells, self._change(spread), gain).permute(0, 3, 1, 2)
 
 
 def stages(name: str, count: int, pretrained: bool) -> list[nn.Sequential]:

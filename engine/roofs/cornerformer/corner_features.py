@@ -36,7 +36,7 @@ class ProposalFeatures(nn.Module):
         self.line = nn.Conv2d(config.fine_widths[1], LINE_CHANNELS, 1)
         self.from_features = nn.Linear(2 * self.corners.width + LINE_CHANNELS * LINE_STEPS, config.width)
         self.from_evidence = nn.Sequential(
-            nn.Linear(EVIDENCE, config.width), nn.ReLU(inplace=True), nn.Linear(config.width, config.width)
+            nn.Linear(EVIDENCE, config.width), nn.ReLU(), nn.Linear(config.width, config.width)
         )
         self.norm = nn.LayerNorm(config.width)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -32,7 +33,7 @@ class FeedForward(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.mix = nn.Sequential(
-            nn.Linear(config.width, config.hidden), nn.ReLU(inplace=True), nn.Linear(config.hidden, config.width)
+            nn.Linear(config.width, config.hidden), nn.ReLU(), nn.Linear(config.hidden, config.width)
         )
         self.norm = nn.LayerNorm(config.width)
 
@@ -60,14 +61,14 @@ class DeformableAttention(nn.Module):
         """Takes (batch, n, width) queries, their position encoding, (batch or 1, n, 2) references and coarse maps."""
         batch, count, _ = queries.shape
         located = queries + encoding
-        offsets = self.offsets(located).view(batch, count, self.heads, COARSE_LEVELS, self.points, 2).transpose(1, 2)
-        weights = self.weights(located).view(batch, count, self.heads, -1).softmax(-1).transpose(1, 2)
-        weights = weights.reshape(batch * self.heads, 1, count, COARSE_LEVELS, self.points)
+        # The queries come last, since sums and products are slow along a short axis.
+        offsets = self.offsets(located).view(batch, count, self.heads, COARSE_LEVELS, self.points, 2).movedim(1, -2)
+        weights = self.weights(located).mT.reshape(batch * self.heads, 1, -1, count).softmax(2).split(self.points, 2)
         read = []
-        for index, level in enumerate(levels):
+        for level, offset, weight in zip(levels, offsets.contiguous().unbind(2), weights, strict=True):
             height, width = level.shape[2:]
             values = as_map(self.value(tokens(level)), level).reshape(batch * self.heads, -1, height, width)
-            places = references[:, None, :, None] + offsets[:, :, :, index] / constant([width, height], references)
-            read.append((sample(values, places.flatten(0, 1)) * weights[:, :, :, index]).sum(-1))
-        gathered = torch.stack(read).sum(0).view(batch, -1, count).transpose(1, 2)
-        return self.norm(queries + self.output(gathered))
+            places = references[:, None, None] + offset / constant([width, height], references)
+            read.append(sample(values, places.flatten(0, 1)) * weight)
+        gathered = reduce(torch.add, read).sum(2).view(batch, -1, count).mT
+        return self.norm(queries + self.output(gathered.contiguous()))
