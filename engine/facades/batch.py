@@ -6,11 +6,12 @@ from pathlib import Path
 
 import shapely
 
+from ..imagery.georeference import DEGREES
 from ..layers import geopackage
 from ..layers.schema import WINDOW_LAYERS, Table
 from .exif import Capture
 from .exports import path_from
-from .facing import DEGREES, Walls
+from .facing import Walls
 from .photos import PhotoError
 from .sightings import Sighting
 from .survey import Row

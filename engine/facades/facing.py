@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 import shapely
-from pyproj import CRS
 
 from ..errors import InputError
 from ..frames import move_points, move_shapes, rings
+from ..imagery.georeference import DEGREES
 from ..imagery.ground import Ruler
 from ..layers.schema import WINDOW_LAYERS, Table, renamed
 from ..layers.vectors import Polygons, Vector, read_polygons, vector_file
 from .exif import Capture
 
-DEGREES = CRS.from_epsg(4326)
 REACH_M, STRAIGHT_M, PARTY_WALL_M = 100, 0.3, 0.3
 METRES_PER_DEGREE = 110_000
 WORLD = shapely.box(-180, -90, 180, 90)

@@ -11,7 +11,7 @@ from rasterio.windows import Window
 from ..arrays import Array
 from ..errors import InputError
 
-RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
+RGB = "red", "green", "blue"
 SAMPLE_PX = 64
 EIGHT_BAND_RGB = 5, 3, 2
 """WorldView's order, by far the commonest among untagged files with eight bands."""
@@ -92,8 +92,10 @@ def _indexes(dataset: Any, wanted: Sequence[int] | None) -> tuple[int, ...]:
         if len(wanted) not in (1, 3) or not all(1 <= band <= dataset.count for band in wanted):
             raise InputError(f"Choose one band or three, from 1 to {dataset.count}, for {dataset.name}.")
         return tuple(wanted)
-    if all(colour in tags for colour in RGB):
-        return tuple(tags.index(colour) + 1 for colour in RGB)
+    # GDAL tags any three bands of 8 bits as red, green and blue, so a band's name says more than its tag.
+    for names in [(name or "").strip().lower() for name in dataset.descriptions], [tag.name for tag in tags]:
+        if all(colour in names for colour in RGB):
+            return tuple(names.index(colour) + 1 for colour in RGB)
     if dataset.count >= 3:
         return EIGHT_BAND_RGB if dataset.count - tags[8:].count(ColorInterp.alpha) == 8 else (1, 2, 3)
     if _is_elevation(dataset):

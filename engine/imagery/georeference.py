@@ -7,11 +7,13 @@ import numpy as np
 import shapely
 from affine import Affine
 from pyproj import CRS, Transformer
-from pyproj.exceptions import CRSError
+from pyproj.exceptions import CRSError, ProjError
 from pyproj.network import set_network_enabled  # type: ignore[attr-defined]
 
 from ..errors import InputError
 from ..frames import move_points
+
+DEGREES = CRS.from_epsg(4326)
 
 
 def _local(metres_per_unit: float) -> CRS:
@@ -71,3 +73,14 @@ def tangent(source_from_grid: Affine, size: tuple[int, int], source: CRS, target
     points = move_points(source_from_grid, middle + [[0, 0], [1, 0], [0, 1]])
     (x, x_right, x_down), (y, y_right, y_down) = converter(source, target).transform(*points.T)
     return Affine(x_right - x, x_down - x, x, y_right - y, y_down - y, y) @ Affine.translation(*-middle)
+
+
+def earth_from_ground(map_from_ground: Affine, crs: CRS, place: tuple[float, float]) -> Affine:
+    """About a place on the map. The earth frame is its UTM zone with y down, or on a picture the ground frame."""
+    try:
+        longitude, _ = converter(crs, DEGREES).transform(*place, errcheck=True)
+    except ProjError:
+        return Affine.identity()
+    zone = CRS.from_epsg(32601 + int((longitude + 180) // 6) % 60)
+    ground_from_here = Affine.translation(*~map_from_ground @ place)
+    return Affine.scale(1, -1) @ tangent(map_from_ground @ ground_from_here, (0, 0), crs, zone) @ ~ground_from_here

@@ -4,7 +4,6 @@ The ground frame is the map's, scaled so that a unit is a metre near one place, 
 """
 
 import numpy as np
-import shapely
 from affine import Affine
 from pyproj import CRS, Transformer
 
@@ -44,8 +43,3 @@ class Ruler:
         """The ground frame whose origin is the map point (x, y) and whose x axis is the map's."""
         (a, b), (d, e) = self.scales(np.array([[x, y]]))[0].tolist()
         return Affine(a, b, 0, d, e, 0) @ Affine.translation(-x, -y)
-
-    def near(self, shape: shapely.Geometry) -> Affine:
-        """`ground_from_map` for measuring one small shape."""
-        centre: Array = np.reshape(shape.bounds, (2, 2)).mean(0)
-        return self.ground_from_map(*centre)

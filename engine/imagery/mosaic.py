@@ -16,6 +16,7 @@ from ..arrays import BLANK, Array, Image, Size
 from ..errors import InputError
 from ..frames import move_shapes
 from .files import CACHE_BYTES, Files
+from .georeference import earth_from_ground
 from .ground import Ruler
 from .source import Source
 from .stretch import Stretch
@@ -64,7 +65,8 @@ class Mosaic:
 
     def focus_on(self, place: shapely.Geometry) -> None:
         """Makes the ground frame true at a place on the map. Its origin is the first raster's top left."""
-        scaled = self.ruler.near(place)
+        x, y = self._focus = tuple(np.reshape(place.bounds, (2, 2)).mean(0).tolist())
+        scaled = self.ruler.ground_from_map(x, y)
         corner = move_shapes(scaled, self.sources[0].extent).bounds
         self.ground_from_map: Affine = Affine.translation(-corner[0], -corner[1]) @ scaled
         self.map_from_ground: Affine = ~self.ground_from_map
@@ -85,6 +87,11 @@ class Mosaic:
                 "which is too coarse for roofs. "
                 f"Use imagery of {COARSEST_METRES} m a pixel or finer; ridges need 0.5 m."
             )
+
+    @property
+    def ground_from_earth(self) -> Affine:
+        """The earth frame is the same for every raster of a place."""
+        return ~earth_from_ground(self.map_from_ground, self.crs, self._focus)
 
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]:
         """An image on any grid, and the mask of where it has data. Elsewhere it is `BLANK`."""

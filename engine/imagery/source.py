@@ -1,6 +1,7 @@
 """One raster file."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import product
 from typing import Any
 from uuid import uuid4
@@ -15,13 +16,14 @@ from rasterio.windows import Window
 
 from ..arrays import BLANK, Array, Image, Size
 from ..errors import InputError
-from ..frames import move_points, move_shapes, warp, warp_mask
+from ..frames import move_shapes, warp_mask
 from .bands import choose_bands, sample_windows
 from .collar import collar
 from .files import CACHE_BYTES, Files
 from .georeference import converted, georeference, tangent
+from .resampling import plan_read, resample
 from .stretch import Stretch
-from .strips import TiledCopy, bytes_per_row
+from .strips import Strip, TiledCopy, widest_strip
 
 ROWS_IN_USE_M = 700
 """Two rows of blocks are being read at a time."""
@@ -106,23 +108,24 @@ class Source:
                 self._corners = {float(part.min()) for part, valid in parts if valid.all() and not np.ptp(part)}
             return self._corners
 
+    @cached_property
+    def _strip(self) -> Strip:
+        return widest_strip(self._files, self.path)
+
     def _values(self, dataset: Any, shape: tuple[int, int], window: Window) -> tuple[Array, Array]:
-        too_wide = bytes_per_row(dataset) * ROWS_IN_USE_M / self.metres_per_pixel > CACHE_BYTES
+        too_wide = self._strip.bytes * ROWS_IN_USE_M / self.metres_per_pixel > CACHE_BYTES
         has_overview = shape[1] < window.width and dataset.overviews(self.bands.indexes[0])
         if not too_wide or has_overview or not self._files.scratch:
             return self.bands.read(dataset, shape, window)
-        self._copy = self._copy or TiledCopy(dataset, self.bands, self._files.scratch / f"{uuid4()}.tif")
+        if not self._copy:
+            self._copy = TiledCopy(dataset, self.bands, self._strip.pixels, self._files.scratch / f"{uuid4()}.tif")
         return self._copy.read(dataset, shape, window)
 
     def read(self, map_from_out: Affine, size: Size, stretch: Stretch | None) -> tuple[Image, Array]:
         """The raster on another grid, and where it has data there."""
         own_from_out = tangent(map_from_out, size, self.crs, self._own_crs) if self._is_foreign else map_from_out
         pixels_from_out = ~self._own_from_pixels @ own_from_out
-        corners = move_points(pixels_from_out, np.multiply([(0, 0), (1, 0), (0, 1), (1, 1)], size))
-        # Whole steps, counted from the raster's corner, give a place the same values whichever window holds it.
-        step = max(int(abs(pixels_from_out.determinant) ** 0.5 + 0.02) // (1 if self.bands.can_average else 3), 1)
-        steps = np.array([np.floor(corners.min(0) / step) - 1, np.ceil(corners.max(0) / step) + 1])
-        low, high = (steps * step).clip(0, self._size)
+        low, high, step = plan_read(pixels_from_out, size, self._size, self.bands.can_average)
         columns, rows = np.ceil((high - low) / step).astype(int).tolist()
         with self._files.reading(self.path) as dataset:
             values, valid = self._values(dataset, (rows, columns), Window(*low, *high - low))
@@ -136,8 +139,10 @@ class Source:
             return np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
         if stretch and not self.is_8_bit:
             values, valid = stretch(values), valid & ~stretch.is_collar(values)
+        if not valid.all():
+            values = cv2.copyTo(values, valid.view(np.uint8), np.full_like(values, BLANK))
         out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / (columns, rows))
-        return warp(values, out_from_read, size, cv2.BORDER_REPLICATE), warp_mask(valid, out_from_read, size)
+        return resample(values, out_from_read, size), warp_mask(valid, out_from_read, size)
 
     def close(self) -> None:
         if self._copy:

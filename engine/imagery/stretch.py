@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ..arrays import Array, Image
@@ -47,10 +48,13 @@ class Stretch:
 
     def is_collar(self, values: Array) -> Array:
         """Where all bands hold one value far outside the imagery's range, such as an untagged 65535 or -9999."""
-        span = self.high - self.low
-        far = (values > self.high + 8 * span) | (values < self.low - span)
-        return np.asarray(far.all(2) & (values == values[..., :1]).all(2))
+        span, (red, green, blue) = self.high - self.low, np.moveaxis(values, 2, 0)
+        far = (red > (self.high + 8 * span).max()) | (red < (self.low - span).min())
+        return np.asarray(far & (red == green) & (red == blue))
 
     def __call__(self, values: Array) -> Image:
-        share = (np.nan_to_num(values).clip(self.low, self.high) - self.low) / (self.high - self.low)
-        return np.asarray(share**self.gamma * 255 + 0.5).astype(np.uint8)
+        share = np.clip(values, self.low, self.high).astype(np.float32, copy=False)
+        share -= self.low
+        share /= self.high - self.low
+        share **= self.gamma
+        return cv2.convertScaleAbs(np.nan_to_num(share, copy=False), alpha=255)

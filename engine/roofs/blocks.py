@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
+import cv2
 import numpy as np
 import shapely
-from affine import Affine
+from affine import Affine, identity
 from shapely import Polygon
 
 from ..arrays import Array
@@ -60,12 +61,24 @@ class Block:
 
 
 class Grid:
-    """Square blocks of pixels over `area`, going on as far as `extent`. Both are in the ground frame."""
+    """Square blocks of pixels over `area`, going on as far as `extent`. Both are in the ground frame.
 
-    def __init__(self, area: shapely.Geometry, extent: shapely.Geometry, metres_per_pixel: float, side: int) -> None:
-        self.ground_from_pixels = Affine.scale(metres_per_pixel)
+    A shift by one pixel changes many of the finder's close calls. So its pixels are laid out in the earth frame, where
+    they do not move with a raster's corner or CRS.
+    """
+
+    def __init__(
+        self,
+        area: shapely.Geometry,
+        extent: shapely.Geometry,
+        metres_per_pixel: float,
+        side: int,
+        ground_from_earth: Affine = identity,
+    ) -> None:
+        self.ground_from_pixels = ground_from_earth @ Affine.scale(metres_per_pixel)
         self.area, self.extent = (move_shapes(~self.ground_from_pixels, shape) for shape in (area, extent))
-        shapely.prepare([self.area, self.extent])
+        self._within_rim = self.extent.buffer(-0.25)
+        shapely.prepare([self.area, self.extent, self._within_rim])
         low, high = np.reshape(self.area.buffer(ALIGN_PX).intersection(self.extent).bounds, (2, 2))
         self.origin = (low + 1e-6) // ALIGN_PX * ALIGN_PX
         # Blocks of equal size leave no sliver at the far side.
@@ -99,8 +112,16 @@ class Grid:
         left, _, right, bottom = self.extent.bounds
         return move_shapes(self.ground_from_pixels, shapely.box(left, min(top, bottom), right, bottom + 1))
 
+    def _up_to_rim(self, cell: Cell, valid: Array) -> Array:
+        """Adds the pixels that the imagery's own border cuts, so that coverage follows it and has no stairs."""
+        grown = cv2.dilate(valid.astype(np.uint8), np.ones((3, 3))) > 0
+        rows, columns = np.nonzero(grown & ~valid)
+        x, y = self.corner(cell) + 0.5
+        grown[rows, columns] = ~shapely.contains_xy(self._within_rim, x + columns, y + rows)
+        return grown
+
     def coverage(self, cell: Cell, valid: Array) -> shapely.Geometry:
         """The part of the area in which a block has data, in the ground frame."""
-        regions = [shapely.box(0, 0, *self.size)] if valid.all() else list(trace(valid)) if valid.any() else []
+        regions = [shapely.box(0, 0, *self.size)] if valid.all() else list(trace(self._up_to_rim(cell, valid)))
         read = move_shapes(Affine.translation(*self.corner(cell)), shapely.MultiPolygon(regions))
         return move_shapes(self.ground_from_pixels, read.intersection(self.area))

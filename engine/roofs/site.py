@@ -21,9 +21,12 @@ class Site:
         mosaic.focus_on(on_map)
         self.area = move_shapes(mosaic.ground_from_map, on_map)
         shapely.prepare(self.area)
-        self.grid = Grid(
-            self.area, mosaic.extent, tools.finder.metres_per_pixel if finds else COVERAGE_METRES, BLOCK_PX
-        )
+        if finds:
+            self.grid = Grid(
+                self.area, mosaic.extent, tools.finder.metres_per_pixel, BLOCK_PX, mosaic.ground_from_earth
+            )
+        else:
+            self.grid = Grid(self.area, mosaic.extent, COVERAGE_METRES, BLOCK_PX)
         self._reader = tools.reader
 
     def scan(self, cell: Cell, tell: Tell) -> Scan:

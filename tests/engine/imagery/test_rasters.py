@@ -3,13 +3,19 @@
 import numpy as np
 import PIL.Image
 import psutil
+import pyproj
 import pytest
 import rasterio
 import rasterio.shutil
+import shapely
 from affine import Affine, dumpsw
 from mansard import InputError, vectorize_roofs
 from mansard.engine.frames import move_shapes
+from mansard.engine.imagery.georeference import converted
 from mansard.engine.imagery.mosaic import open_mosaic
+from mansard.engine.roofs.detail import Detail
+from mansard.engine.roofs.site import Site
+from mansard.engine.roofs.tools import load_tools
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
 from support import CRS, assert_clean, f1, layer, run, shapes
@@ -49,6 +55,11 @@ def with_nan(scene, path):
 
 def copied(**options):
     return lambda scene, path: rasterio.shutil.copy(scene.raster, path, **options)
+
+
+def with_named_bands(scene, path):
+    with rasterio.open(scene.save(path, scene.pixels[::-1]), "r+") as file:
+        file.descriptions = "Blue", "Green", "Red"
 
 
 TURNED = {"grid": Affine.translation(480, 240) @ Affine.rotation(30) @ Affine.translation(-560, -480)}
@@ -101,6 +112,7 @@ LOSSLESS = {
     "11 bits": lambda s, path: s.save(path, s.pixels * np.uint16(8), nbits=11),
     "floats up to 1": lambda s, path: s.save(path, s.pixels / np.float32(255)),
     "floats up to 255": lambda s, path: s.save(path, s.pixels.astype(float)),
+    "BGR by the bands' names": with_named_bands,
     "VRT": copied(driver="VRT"),
     **{way: WAYS[way] for way in ("south up", "turned", "BGR")},
 }
@@ -113,6 +125,42 @@ def test_a_way_that_loses_nothing_gives_the_very_same_ground(scene, tmp_path, wa
         assert other.extent.hausdorff_distance(plain.extent) < 1e-6
         first, second = (mosaic.read(Affine.scale(0.2), (900, 400))[0].astype(int) for mosaic in (plain, other))
     assert abs(first - second).max() <= 1 and (first == second).mean() > 0.99
+
+
+def seen_by_finder(raster):
+    """40 m of the scene on the finder's grid, and how far that is from the grid's coarsest lines."""
+    with open_mosaic([raster]) as mosaic:
+        grid = Site(mosaic, load_tools(), mosaic.map_extent, Detail.MAIN, finds=True).grid
+        place = converted(shapely.Point(500_019.2, 6_099_980.8), pyproj.CRS(CRS), mosaic.crs).coords[0]
+        corner = ~grid.ground_from_pixels @ mosaic.ground_from_map @ place
+        image = mosaic.read(grid.ground_from_pixels @ Affine.translation(*corner), (100, 100))[0]
+    return image.astype(int), (np.add(corner, 0.5) - grid.origin) % 32
+
+
+@pytest.mark.parametrize("way", ["web mercator", "turned by 30 degrees, with a black collar", "cut"])
+def test_the_finders_pixels_stay_where_they_are_on_earth(scene, tmp_path, way):
+    def cut(scene, path):
+        scene.save(path, scene.pixels[:, 7:, 5:], transform=scene.transform @ Affine.translation(5, 7))
+
+    WAYS.get(way, cut)(scene, raster := tmp_path / "scene.tif")
+    (plain, plain_phase), (other, phase) = seen_by_finder(scene.raster), seen_by_finder(raster)
+    assert phase == pytest.approx(plain_phase, abs=0.01) and abs(plain - other).mean() < 1.5
+
+
+def test_a_fine_pattern_looks_the_same_wherever_the_raster_begins(scene, tmp_path):
+    stripes = np.tile(np.array([30, 30, 30, 220, 220], np.uint8), (3, 960, 192))
+    views = []
+    for start in 0, 1, 2:
+        place = scene.transform @ Affine.scale(0.5) @ Affine.translation(start, 0)
+        views.append(seen_by_finder(scene.save(tmp_path / f"{start}.tif", stripes[..., start:], transform=place))[0])
+    assert np.ptp(views, axis=0).max() < 30
+
+
+def test_coverage_follows_a_border_that_is_aslant_to_the_grid(scene, tmp_path):
+    raster = scene.save(tmp_path / "a.tif", scene.pixels[:, :90, :90], transform=scene.transform @ Affine.rotation(20))
+    assert "no imagery" not in vectorize_roofs(raster, tmp_path / "roofs.gpkg").outcome()
+    (coverage,) = shapes(tmp_path / "roofs.gpkg", "coverage")
+    assert len(coverage.exterior.coords) == 5 and coverage.area == pytest.approx(18 * 18)
 
 
 def test_raw_counts_are_stretched(scene, tmp_path):

@@ -206,14 +206,17 @@ def test_a_coarse_read_takes_the_overviews(scene, tmp_path):
     with rasterio.open(raster, "r+") as file:
         file.write(np.full((3, 512, 512), 50, np.uint8))
     with open_mosaic([raster]) as mosaic:
-        assert [mosaic.read(Affine.scale(metres), (64, 64))[0][9, 9, 0] for metres in (0.2, 0.4)] == [50, 200]
+        assert [mosaic.read(Affine.scale(metres), (64, 64))[0][9, 9, 0] for metres in (0.2, 0.8)] == [50, 200]
 
 
-@pytest.mark.parametrize("nodata", [None, 7])
-def test_wide_strips_are_decoded_once(scene, tmp_path, monkeypatch, nodata):
+@pytest.mark.parametrize(("nodata", "views"), [(None, 0), (7, 0), (None, 1), (7, 2)])
+def test_wide_strips_are_decoded_once_even_behind_vrts(scene, tmp_path, monkeypatch, nodata, views):
     pixels = scene.pixels.clip(8)
     pixels[:, 100:300, 200:400] = 7
     raster = scene.save(tmp_path / "strips.tif", pixels, compress="deflate", nodata=nodata)
+    for number in range(views):
+        rasterio.shutil.copy(raster, view := tmp_path / f"{number}.vrt", driver="VRT")
+        raster = view
     grids = [Affine.translation(x, y) @ Affine.scale(m) for x in (0, 30, 120) for y in (40, 0) for m in (0.2, 0.4)]
     with open_mosaic([raster]) as mosaic:
         direct = [mosaic.read(grid, (200, 200)) for grid in grids]
