@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-WIDTHS = {"convnext_atto": (40, 80, 160, 320), "convnext_pico": (64, 128, 256, 512)}
+WIDTHS = {"convnext_pico": (64, 128, 256, 512)}
 DEPTHS = (2, 2, 6, 2)
 SKIP_CHANCES = (0.0, 0.05, 0.12, 0.15)
 """Stochastic depth: how often training leaves out a block of each stage."""

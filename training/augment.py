@@ -2,11 +2,18 @@
 
 import cv2
 import numpy as np
+from affine import Affine
 from numpy.random import Generator
 
 from ..engine.arrays import Image
 
 LUMA = np.array([0.3, 0.59, 0.11])
+
+
+def turn(scale: float, rng: Generator) -> Affine:
+    """Scales, perhaps mirrors, and turns by any angle or by right angles."""
+    angle = rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4))
+    return Affine.rotation(angle) @ Affine.scale(scale, scale * rng.choice([-1, 1]))
 
 
 def recolour(image: Image, rng: Generator, strength: float = 1) -> Image:

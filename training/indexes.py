@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,11 @@ from ..engine.roofs.graph import Graph
 
 ROOFS, BUILDINGS, WINDOWS = ("corners", "edges"), ("metres_per_pixel", "buildings"), ("mask",)
 """The fields that the rows of each kind of index have, besides `image`, `width` and `height`."""
+COARSEST_METRES, LONGEST_PX = 5, 100_000
+
+
+def _points(values: Any) -> Array:
+    return np.asarray_chkfinite(values, float)
 
 
 @dataclass(frozen=True)
@@ -32,19 +38,41 @@ class Row:
         return all(name in self.fields for name in ("image", "width", "height", *names))
 
     @property
-    def metres_per_pixel(self) -> float:
-        value = self.fields.get("metres_per_pixel") or ASSUMED_METRES / max(self.fields["width"], self.fields["height"])
-        if not isinstance(value, int | float) or not value > 0:
-            raise self.refusal("metres_per_pixel must be a number above 0")
+    def path(self) -> Path:
+        """Of the image."""
+        return (self.index.parent / str(self.fields["image"])).resolve()
+
+    def _number(self, field: str, most: float) -> float:
+        if not isinstance(value := self.fields[field], int | float) or not 0 < value <= most:
+            raise self.refusal(f"{field} must be a number above 0 and up to {most:,}")
         return float(value)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return self._number("width", LONGEST_PX), self._number("height", LONGEST_PX)
+
+    @property
+    def metres_per_pixel(self) -> float:
+        if self.fields.get("metres_per_pixel"):
+            return self._number("metres_per_pixel", COARSEST_METRES)
+        return ASSUMED_METRES / max(self.size)
+
+    def bounds(self) -> Array:
+        """West, south, east and north."""
+        with suppress(KeyError, ValueError, TypeError):
+            if (np.diff(bounds := _points(self.fields["bounds"]).reshape(2, 2), axis=0) > 0).all():
+                return bounds.ravel()
+        raise self.refusal("bounds must be west, south, east and north")
 
     def _pixels(self, field: str, mode: str | None) -> Array:
         try:
             with PIL.Image.open(self.index.parent / self.fields[field]) as file:
+                if mode and file.mode.startswith(("I", "F")):
+                    raise self.refusal(f"its {field} must have 8 bits a band")
                 pixels = np.array(file.convert(mode) if mode else file)
         except (OSError, TypeError, PIL.Image.DecompressionBombError) as error:
             raise self.refusal(f"its {field} cannot be read ({error})") from error
-        if pixels.shape[1::-1] != (self.fields["width"], self.fields["height"]):
+        if pixels.shape[1::-1] != self.size:
             raise self.refusal(f"its {field} is {pixels.shape[1]} x {pixels.shape[0]} pixels, not what the row says")
         return pixels
 
@@ -62,16 +90,16 @@ class Row:
 
     def polygons(self) -> Array:
         try:
-            shapes = [shapely.Polygon(ring) for ring in self.fields["polygons"]]
+            shapes = [shapely.Polygon(_points(ring)) for ring in self.fields["polygons"]]
         except (ValueError, TypeError) as error:
             raise self.refusal("each of its polygons must be a list of three or more points") from error
         return np.asarray(shapely.make_valid(np.array(shapes, object)))
 
     def graph(self) -> Graph:
         try:
-            corners = np.array(self.fields["corners"], float).reshape(-1, 2)
+            corners = _points(self.fields["corners"]).reshape(-1, 2)
             edges = np.array(self.fields["edges"], int).reshape(-1, 2)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, OverflowError) as error:
             raise self.refusal("corners and edges must be lists of pairs of numbers") from error
         if ((edges < 0) | (edges >= len(corners))).any():
             raise self.refusal(f"an edge names a corner that is not among the {len(corners)}")
@@ -79,7 +107,9 @@ class Row:
 
     def buildings(self) -> Array:
         try:
-            shapes = [shapely.Polygon(outer, holes) for outer, *holes in self.fields["buildings"]]
+            shapes = [
+                shapely.Polygon(_points(outer), list(map(_points, holes))) for outer, *holes in self.fields["buildings"]
+            ]
         except (ValueError, TypeError) as error:
             raise self.refusal("each building must be a list of rings of three or more points") from error
         return np.asarray(shapely.make_valid(np.array(shapes, object)))
@@ -88,7 +118,7 @@ class Row:
 def read_index(path: Path, *kinds: tuple[str, ...]) -> list[Row]:
     """The rows of an index, which must all be of one of the given kinds."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"The index {path} cannot be read ({error}).") from error
     rows = []

@@ -1,6 +1,5 @@
 """The one training loop: budgeted by time or by steps, seeded, and resumable."""
 
-import json
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -9,11 +8,10 @@ from typing import Any, Protocol
 
 import torch
 from numpy.random import Generator
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from ..engine.devices import Device
+from . import checkpoints
 from .batches import Batch, batches
 
 CHECKPOINT_SECONDS = 60
@@ -61,36 +59,6 @@ class State:
         return self.step / schedule.steps if schedule.steps else self.seconds / (60 * schedule.minutes)
 
 
-def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, state: State) -> None:
-    tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, moments in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": value for name, value in moments.items()}
-    draft = path.with_suffix(".draft")
-    save_file(
-        {name: value.contiguous() for name, value in tensors.items()}, draft, {"state": json.dumps(asdict(state))}
-    )
-    draft.replace(path)
-
-
-def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> State:
-    parts: dict[str, dict[str, Tensor]] = {}
-    for key, value in load_file(path).items():
-        owner, name = key.split("/")
-        parts.setdefault(owner, {})[name] = value
-    network.load_state_dict(parts.pop("network"))
-    # The fused optimiser needs its moments laid out in memory as their parameters are.
-    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-    moments = {
-        int(index): {
-            k: v.clone() if k == "step" else torch.empty_like(parameters[int(index)]).copy_(v) for k, v in part.items()
-        }
-        for index, part in parts.items()
-    }
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
-    with safe_open(path, "pt") as file:
-        return State(**json.loads(file.metadata()["state"]))
-
-
 def _optimiser(network: nn.Module, shares: dict[str, float]) -> torch.optim.Optimizer:
     groups: dict[tuple[float, bool], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
@@ -118,7 +86,7 @@ def fit(
         network.requires_grad_(True)
     optimiser = _optimiser(device.place(network), schedule.shares)
     scaler = torch.amp.GradScaler(device.name, enabled=device.precision == torch.float16)
-    state = _resume(checkpoint, network, optimiser) if checkpoint.exists() else State()
+    state = State(**checkpoints.resume(checkpoint, network, optimiser)) if checkpoint.exists() else State()
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     saved_at, warm_up = state.seconds, TUNING_WARM_UP if schedule.keep_norms else WARM_UP
     drawn = batches(lesson.draw, schedule.seed, state.step, device.batch_scale, device)
@@ -151,7 +119,7 @@ def fit(
             state.losses[name] = mean + (loss - mean) * max(0.01, 1 / state.step)
         state.seconds += time.monotonic() - began
         if state.seconds - saved_at > min(CHECKPOINT_SECONDS, 2 + state.seconds / 4):
-            _save(checkpoint, network, optimiser, state)
+            checkpoints.save(checkpoint, network, optimiser, asdict(state))
             saved_at = state.seconds
         report(state, min(state.share(schedule), 1))
     network.eval()

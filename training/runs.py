@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 from torch import nn
 
-from ..engine.cards import CARD, FORMAT, read_card
+from ..engine.cards import BUNDLED, CARD, FORMAT, read_card
 from ..engine.devices import choose_device
 from ..engine.errors import InputError
 from ..engine.models import folder_with, load_network, save_model
-from ..engine.outputs import check_output
+from ..engine.outputs import check_output, writing
 from .labels.skipped import Skipped
 from .loop import Schedule, State, fit
 from .tuning.course import Course, Mixture
@@ -48,7 +49,7 @@ class Run:
     def __post_init__(self) -> None:
         if not 0 < self.minutes < math.inf or (self.steps is not None and self.steps < 1):
             raise InputError("The budget of minutes or steps must be above 0.")
-        check_output(self.output, self.overwrite, [self.base] if self.base else [])
+        check_output(self.output, self.overwrite, filter(None, [self.base, *BUNDLED.values()]))
         if self.output.exists() and not (self.output / CARD).is_file():
             raise InputError(f"{self.output} exists and is not a model, so it is not replaced. Choose another output.")
 
@@ -57,21 +58,22 @@ class Run:
 def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
     """The folder beside the output that holds a run's checkpoint until the run is complete."""
     folder = output.with_name(f"{output.name}.training")
-    try:
+    with writing(output):
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock", timeout=0):
-            record = folder / "job.json"
-            if not (record.exists() and any(folder.glob("*.safetensors"))):
-                record.write_text(json.dumps(job))
-            elif json.loads(record.read_bytes()) != job:
-                raise InputError(
-                    f"{folder} holds an unfinished run with other data or settings. Delete it to start anew."
-                )
-            yield folder
-    except Timeout:
-        raise InputError(f"Another run is training {output}.") from None
-    except OSError as error:
-        raise InputError(f"{output} cannot be written: {error.strerror or error}.") from error
+        try:
+            with FileLock(folder / "lock", timeout=0):
+                record = folder / "job.json"
+                if not (record.exists() and any(folder.glob("*.safetensors"))):
+                    record.write_text(json.dumps(job))
+                elif json.loads(record.read_bytes()) != job:
+                    raise InputError(
+                        f"{folder} holds an unfinished run with other data or settings. Delete it to start anew."
+                    )
+                yield folder
+        except Timeout:
+            raise InputError(f"Another run is training {output}.") from None
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
     shutil.rmtree(folder)
 
 

@@ -11,12 +11,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ...engine.arrays import BLANK, Array, Image
-from ...engine.frames import fixed_point, move_shapes, paint, rings, warp
+from ...engine.frames import paint, warp
 from ...engine.roofs.finder_network import FinderNetwork
-from ..augment import coarsen, recolour
+from ..augment import coarsen, recolour, turn
 from ..batches import Batch, stacked
 from .crowds import roofs_of, with_terraces
+from .losses import cross_entropy, dice, finder_losses
 from .plots import with_plots
+from .targets import building_maps, shown
 from .tiles import Tile, keeps_attached_apart
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
@@ -25,6 +27,7 @@ FARMLAND_SHARE, CROWDED_SHARE = 0.1, 0.25
 SOLID, MERGED_WEIGHT = 0.85, 0.2
 """In a set that merges attached buildings, an outline that fills less of its hull may be several. That it shows no
 border inside then counts for little. If it counted for nothing, the network would see borders all over such roofs."""
+LINE_PX = 3
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the finder's resolution, since turning them blurs."""
 
@@ -68,23 +71,12 @@ class BuildingLesson:
         inset = np.minimum(side / 2, np.divide(tile.image.shape[1::-1], 2))
         centre = centre.clip(inset, tile.image.shape[1::-1] - inset)
         scale = rng.lognormal(0, 0.22) / OVERSAMPLING
-        window_from_tile = (
-            Affine.translation(side / 2, side / 2)
-            @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4)))
-            @ Affine.scale(scale, scale * rng.choice([-1, 1]))
-            @ Affine.translation(*-centre)
-        )
-        shapes = move_shapes(window_from_tile, tile.buildings)
-        shapes = shapely.get_parts(shapes[shapely.intersects(shapes, shapely.box(0, 0, side, side))])
-        building, lines = np.zeros((side, side), np.float32), np.zeros((2 * side, 2 * side), np.uint8)
-        if len(shapes):
-            building = paint(shapes, (side, side))
-            cv2.polylines(lines, [fixed_point(2 * ring) for ring in rings(shapes)], True, 255, 3, shift=4)
-        border = cv2.resize(lines, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255)
+        window_from_tile = Affine.translation(side / 2, side / 2) @ turn(scale, rng) @ Affine.translation(*-centre)
+        shapes = shown(tile.buildings, window_from_tile, side)
+        building, border = building_maps(shapes, side, LINE_PX)
         known = np.ones((side, side), np.float32)
-        if not apart and len(
-            merged := shapes[shapely.area(shapes) < SOLID * shapely.area(shapely.convex_hull(shapes))]
-        ):
+        merged = shapes[shapely.area(shapes) < SOLID * shapely.area(shapely.convex_hull(shapes))]
+        if not apart and len(merged):
             known -= (1 - MERGED_WEIGHT) * paint(merged, (side, side)) * (border < 0.05)
         covered = np.ones(tile.image.shape[:2], bool) if tile.covered is None else tile.covered
         imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
@@ -125,7 +117,5 @@ class BuildingLesson:
         labels = batch["labels"] / 255
         logits, targets = network(batch["image"]), labels[:, :2]
         known = F.pad(labels[:, 2:], (0, 0, 0, 0, 1, 0), value=1.0)
-        errors = F.binary_cross_entropy_with_logits(logits, targets, known, reduction="none").mean((0, 2, 3))
-        chances = logits.sigmoid() * known
-        dice = 1 - (2 * (chances * targets).sum((0, 2, 3)) + 1) / ((chances + targets).sum((0, 2, 3)) + 1)
-        return {"building": 2 * errors[0] + dice[0], "border": 2 * errors[1] + 0.7 * dice[1]}
+        entropies = cross_entropy(logits, targets, known) / logits[:, 0].numel()
+        return finder_losses(entropies, dice(logits.sigmoid() * known, targets))

@@ -34,14 +34,14 @@ def _rescaled(row: Row, metres_per_pixel: float) -> Tile:
 def _stitched(rows: list[Row], metres_per_pixel: float) -> list[Tile]:
     if lacking := next((row for row in rows if not row.has(("bounds", "metres_per_pixel"))), None):
         raise lacking.refusal("roof crops teach the finder only if they have bounds and metres_per_pixel")
-    bounds = np.array([row.fields["bounds"] for row in rows], float)
-    units_per_metre = (bounds[0, 2] - bounds[0, 0]) / (rows[0].fields["width"] * rows[0].metres_per_pixel)
+    bounds = np.array([row.bounds() for row in rows])
+    units_per_metre = (bounds[0, 2] - bounds[0, 0]) / (rows[0].size[0] * rows[0].metres_per_pixel)
     pixel = metres_per_pixel * units_per_metre
     boxes = bounds[:, [0, 3, 2, 1]] / pixel * [1, -1, 1, -1]
     pieces, outlines = [], []
     for row, (left, top, right, bottom) in zip(rows, boxes, strict=True):
         scene_from_image = Affine.translation(left, top) @ Affine.scale(
-            (right - left) / row.fields["width"], (bottom - top) / row.fields["height"]
+            *np.divide([right - left, bottom - top], row.size)
         )
         pieces.append((row.image(), scene_from_image))
         outlines.append(move_shapes(scene_from_image, shapely.union_all(row.graph().faces())))

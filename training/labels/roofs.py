@@ -14,9 +14,10 @@ from ...engine.errors import InputError
 from ...engine.frames import move_shapes, polygons_in
 from ...engine.imagery.mosaic import Mosaic
 from ...engine.layers.vectors import Area, Vector, read_area
+from ...engine.words import counted, remarks
 from . import repair
 from .features import Features, Layers
-from .skipped import Skipped, counted
+from .skipped import Skipped
 
 SMALLEST_M2, LONGEST_M, MOST_FACES = 2.0, 300.0, 150
 RESULT_FIELDS = {"confidence", "source", "faces"}
@@ -57,8 +58,8 @@ class RoofLabels:
     def summary(self) -> str:
         parts = [
             f"{counted(len(self.roofs), 'roof')} from {self.kind}.",
-            f"{len(self.rejected):,} rejected as no building." * bool(self.rejected),
-            f"{len(self.unreviewed):,} not reviewed, and left out." * bool(self.unreviewed),
+            *remarks({"{} rejected as no building.": len(self.rejected)}),
+            *remarks({"{} not reviewed, and left out.": len(self.unreviewed)}),
             self.skipped.summary(),
             "No area is marked as complete." * self.complete.is_empty,
         ]

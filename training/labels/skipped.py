@@ -44,7 +44,3 @@ class Skipped:
         if self.crs and self.shapes:
             table = Table(np.array(self.shapes, object), {"cause": np.array(self.causes, object)})
             geopackage.append(path, {"skipped": ("MultiPolygon", {"cause": "object"})}, {"skipped": table}, self.crs)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

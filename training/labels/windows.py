@@ -1,5 +1,6 @@
 """Window labels from any source, with their photos, as the façades that the network is taught."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,9 +15,14 @@ from ...engine.arrays import Array
 from ...engine.errors import InputError
 from ...engine.facades.photos import PhotoError, read_photo
 from ...engine.frames import move_shapes, polygons_in
+from ...engine.words import counted, remarks
 from ..windows.examples import SMALLEST_PX2, Facade
-from .annotations import Annotation, from_json, from_masks, from_viewer
-from .skipped import Skipped, counted
+from .annotations import Annotation, is_window
+from .coco import from_coco
+from .labelme import from_labelme
+from .masks import from_masks
+from .skipped import Skipped
+from .viewer import from_viewer
 
 LONGEST_PX, MOST_PHOTOS = 900, 2000
 RIM_PX = 6
@@ -36,10 +42,32 @@ class WindowLabels:
         facades = self.complete + self.partial
         parts = [
             f"{counted(sum(len(each.windows) for each in facades), 'window')} in {counted(len(facades), 'photo')}.",
-            f"Of {len(self.partial):,} not marked as reviewed, only your own windows count." * bool(self.partial),
+            *remarks({"Of {} not marked as reviewed, only your own windows count.": len(self.partial)}),
             self.skipped.summary(),
         ]
         return " ".join(filter(None, parts))
+
+
+def _from_json(paths: list[Path], photos: Path | None, skipped: Skipped) -> Iterator[Annotation]:
+    """COCO files, and LabelMe's with one photo each."""
+    contents, names = {}, set()
+    try:
+        for path in paths:
+            contents[path] = json.loads(path.read_bytes())
+            if "shapes" in contents[path]:
+                names |= {each["label"] for each in contents[path]["shapes"]}
+        if names and not any(is_window(name, names) for name in names):
+            raise InputError(f"No shape in {path.parent} is labelled window. There are: {', '.join(sorted(names))}.")
+        for path, content in contents.items():
+            if "shapes" in content:
+                yield from_labelme(content, path, photos, names, skipped)
+            elif "annotations" in content or len(paths) == 1:
+                yield from from_coco(content, path, photos, skipped)
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} cannot be read as COCO or LabelMe: {cause}.") from error
 
 
 def _annotations(source: Path, photos: Path | None, skipped: Skipped) -> Iterator[Annotation]:
@@ -47,8 +75,8 @@ def _annotations(source: Path, photos: Path | None, skipped: Skipped) -> Iterato
         raise InputError(f"There is no file or folder {source}.")
     if source.is_dir():
         files = sorted(path for path in source.rglob("[!.]*") if path.suffix.lower() == ".json")
-        return from_json(files, photos, skipped) if files else from_masks(source, photos, skipped)
-    return from_viewer(source, photos) if source.suffix.lower() == ".gpkg" else from_json([source], photos, skipped)
+        return _from_json(files, photos, skipped) if files else from_masks(source, photos, skipped)
+    return from_viewer(source, photos) if source.suffix.lower() == ".gpkg" else _from_json([source], photos, skipped)
 
 
 def _image(photo: Path | bytes) -> Array:

@@ -15,12 +15,13 @@ from ...engine.tensors import constant
 from ..batches import Batch
 from .targets import Truth, edge_targets, match_corners
 
+BOOST_WEIGHT, EDGE_WEIGHT = 0.5, 1.5
 PEAK_WEIGHT = 3.0
 """Extra weight at a corner's peak. A spare corner can be dropped later; a missed one takes its edges with it."""
 
 
-def _dense_errors(features: Features, targets: Tensor) -> dict[str, Tensor]:
-    maps, known = targets[:, :-1], targets[:, -1:]
+def dense_losses(features: Features, maps: Tensor, known: Tensor | float = 1.0) -> dict[str, Tensor]:
+    """For the confidence maps. `known` is 0 where corners and lines are not."""
     errors = F.binary_cross_entropy_with_logits(features.maps, maps, reduction="none")
     return {
         "direction": 12 * (errors[:, DIRECTIONS] * (1 + PEAK_WEIGHT * maps[:, DIRECTIONS]) * known).mean(),
@@ -49,7 +50,7 @@ def _training_corners(found: Corners, truths: Sequence[Truth]) -> tuple[Corners,
 
 def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
     features = network.look(batch["image"], batch["hint"], batch["detail"])
-    dense = _dense_errors(features, batch["maps"])
+    dense = dense_losses(features, batch["maps"][:, :-1], batch["maps"][:, -1:])
     if not batch["truths"]:
         return {"locate": 2 * dense["mask"]}
     corners, table = _training_corners(network.corners(features), batch["truths"])
@@ -62,6 +63,6 @@ def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
     weight = known * edges.candidates.real * (1 + 0.5 * true)
     weight = weight / weight.sum().clamp(min=1)
     return dense | {
-        "boost": 0.5 * F.binary_cross_entropy_with_logits(edges.boosted, true, weight, reduction="sum"),
-        "edge": 1.5 * F.binary_cross_entropy_with_logits(edges.logits, true, weight, reduction="sum"),
+        "boost": BOOST_WEIGHT * F.binary_cross_entropy_with_logits(edges.boosted, true, weight, reduction="sum"),
+        "edge": EDGE_WEIGHT * F.binary_cross_entropy_with_logits(edges.logits, true, weight, reduction="sum"),
     }

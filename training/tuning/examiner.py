@@ -1,13 +1,11 @@
 """Examines the networks now and then while they train, and keeps their best state."""
 
-import json
 import time
 from pathlib import Path
 
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import nn
 
+from .. import checkpoints
 from ..loop import Schedule, State
 from .course import Exam, Networks, Result
 
@@ -22,11 +20,8 @@ class Examiner:
         self._exam, self._networks, self._trained, self._schedule, self._path = exam, networks, trained, schedule, path
         self.before = self._take(exam.base)
         self._examined_at: float | None = None
-        self._latest: tuple[int, Result] | None = None
-        self._best: dict[str, float] = {"score": -1}
-        if path.exists():
-            with safe_open(path, "pt") as file:
-                self._best = json.loads(file.metadata()["best"])
+        self._best: dict[str, float] = checkpoints.read(path, "best")[1] if path.exists() else {"score": -1}
+        self._best_result: Result | None = None
 
     def _take(self, networks: Networks | None = None) -> Result:
         began, was_training = time.monotonic(), self._trained.training
@@ -41,10 +36,8 @@ class Examiner:
         state.seconds += self._cost
         state.scores.append([round(state.seconds, 1), result.score])
         if result.score >= self._best["score"]:
-            self._best, self._latest = {"score": result.score, "step": state.step}, (state.step, result)
-            weights = {name: value.contiguous() for name, value in self._trained.state_dict().items()}
-            save_file(weights, draft := self._path.with_suffix(".draft"), {"best": json.dumps(self._best)})
-            draft.replace(self._path)
+            self._best, self._best_result = {"score": result.score, "step": state.step}, result
+            checkpoints.write(self._path, self._trained.state_dict(), best=self._best)
 
     def follow(self, state: State) -> None:
         share, schedule = state.share(self._schedule), self._schedule
@@ -61,5 +54,5 @@ class Examiner:
             self._examine(state)
         if not self._path.exists():
             return None
-        self._trained.load_state_dict(load_file(self._path))
-        return self._latest[1] if self._latest else self._take(), int(self._best["step"])
+        self._trained.load_state_dict(checkpoints.read(self._path, "best")[0])
+        return self._best_result or self._take(), int(self._best["step"])

@@ -1,29 +1,27 @@
 """Teaches the finder from ground that is only partly labelled."""
 
-from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
 
-import cv2
 import numpy as np
 import shapely
-import torch
 from affine import Affine
 from numpy.random import Generator
 from scipy.special import logit
 from torch import Tensor
-from torch.nn import functional as F
 
 from ...engine.arrays import Array, Image
-from ...engine.frames import fixed_point, move_shapes, paint, polygons_in, rings, warp
+from ...engine.frames import move_shapes, paint, polygons_in, warp
 from ...engine.imagery.mosaic import Mosaic
 from ...engine.roofs.finder import BORDER
 from ...engine.roofs.finder_network import FinderNetwork
 from ...engine.tensors import constant
-from ..augment import recolour
+from ..augment import recolour, turn
 from ..batches import Batch, stacked
 from ..buildings.lesson import OVERSAMPLING
+from ..buildings.losses import cross_entropy, dice, finder_losses
+from ..buildings.targets import building_maps, shown
 from .course import spread
+from .teacher import Teacher
 
 CORE_PX, MARGIN_PX, MOST_TILES = 256, 112, 600
 SIDES, BATCH_PIXELS = (96, 128, 128), 66_000
@@ -90,7 +88,7 @@ class GroundLesson:
     """Where there are no labels, the finder is held near its first answers, or it would see roofs everywhere."""
 
     def __init__(self, mosaic: Mosaic, knowledge: Knowledge, network: FinderNetwork) -> None:
-        self.base = deepcopy(network).eval()
+        self.teacher = Teacher(network)
         pixel = network.config.metres_per_pixel / OVERSAMPLING
         labelled = shapely.get_coordinates(shapely.point_on_surface([*knowledge.buildings, *knowledge.rejected]))
         anywhere = _scattered(knowledge.known.difference(knowledge.aside), 500)
@@ -107,34 +105,19 @@ class GroundLesson:
         chances *= np.isin(owners, list(self.tiles))
         self.owners, self.centres, self.chances = owners, points * pixel, chances / chances.sum()
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A process that draws batches needs no network."""
-        return self.__dict__ | {"base": None}
-
     def _example(self, side: int, rng: Generator) -> Batch:
         index = rng.choice(len(self.chances), p=self.chances)
         tile, size, scale = self.tiles[self.owners[index]], (side, side), rng.lognormal(0, 0.12) / OVERSAMPLING
         window_from_tile = (
             Affine.translation(*side * rng.uniform(0.3, 0.7, 2))
-            @ Affine.rotation(rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4)))
-            @ Affine.scale(scale, scale * rng.choice([-1, 1]))
+            @ turn(scale, rng)
             @ Affine.translation(*-np.array(~tile.ground_from_pixels @ self.centres[index]))
         )
-        shapes = move_shapes(window_from_tile, tile.buildings)
-        shapes = shapes[shapely.intersects(shapes, shapely.box(0, 0, side, side))]
-        building, lines = np.zeros(size, np.float32), np.zeros((2 * side, 2 * side), np.uint8)
-        if len(shapes):
-            building = paint(shapes, size)
-            cv2.polylines(lines, [fixed_point(2 * ring) for ring in rings(shapes)], True, 255, LINE_PX, shift=4)
+        maps = building_maps(shown(tile.buildings, window_from_tile, side), side, LINE_PX)
         # The border that `warp` adds is grey, which the empty third band tells from a weight.
         weights = warp(tile.weights, window_from_tile, size)
         weights[weights[..., 2] > 0] = 0
-        labels = [
-            255 * building,
-            cv2.resize(lines, size, interpolation=cv2.INTER_AREA),
-            weights[..., 0],
-            weights[..., 1],
-        ]
+        labels = [*(255 * each for each in maps), weights[..., 0], weights[..., 1]]
         image = recolour(warp(tile.image, window_from_tile, size), rng, 0.6)
         return {"image": image, "labels": np.array(labels, np.uint8)}
 
@@ -146,13 +129,11 @@ class GroundLesson:
         targets, known, unlabelled = (batch["labels"] / 255).split([2, 1, 1], 1)
         logits, weight = network(batch["image"]), (known + ANCHOR_WEIGHT * unlabelled).sum().clamp(min=1)
         plain = logits - constant([[[0]], [[logit(BORDER) - logit(PARTING_CHANCE)]]], logits)
-        errors = F.binary_cross_entropy_with_logits(plain, targets, known, reduction="none").sum((0, 2, 3)) / weight
-        chances, targets = plain.sigmoid() * known, targets * known
-        dice = 1 - (2 * (chances * targets).sum((0, 2, 3)) + 1) / ((chances + targets).sum((0, 2, 3)) + 1)
-        losses = {"building": 2 * errors[0] + dice[0], "border": 2 * errors[1] + 0.7 * dice[1]}
+        losses = finder_losses(
+            cross_entropy(plain, targets, known) / weight, dice(plain.sigmoid() * known, targets * known)
+        )
         if unlabelled.mean() > 0.05:
-            with torch.no_grad():
-                first = self.base.to(logits.device)(batch["image"]).sigmoid()
-            drift = F.binary_cross_entropy_with_logits(logits, first, unlabelled, reduction="sum")
+            first = self.teacher(batch["image"]).sigmoid()
+            drift = cross_entropy(logits, first, unlabelled).sum()
             losses["anchor"] = 2 * ANCHOR_WEIGHT * drift / weight
         return losses

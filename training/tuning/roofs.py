@@ -19,8 +19,8 @@ from ...engine.models import load_network
 from ...engine.roofs.crops import margin
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.graph import Graph
+from ...engine.words import counted
 from ..labels.roofs import Label, RoofLabels
-from ..labels.skipped import counted
 from ..loop import Lesson
 from ..roofs.examples import Example
 from ..roofs.lesson import RoofLesson

@@ -12,8 +12,8 @@ from ...engine.devices import Device
 from ...engine.errors import InputError
 from ...engine.facades.detector import Detector
 from ...engine.models import load_network
+from ...engine.words import counted
 from ..evaluation import scores
-from ..labels.skipped import counted
 from ..labels.windows import WindowLabels
 from ..windows.examples import UNLABELLED, WINDOW, Facade
 from ..windows.metrics import window_counts

@@ -1,26 +1,21 @@
 """Shows a labelled façade from another place: nearer or farther, from the side or from below."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import shapely
+from affine import Affine
 from numpy.random import Generator
 
 from ...engine.arrays import BLANK, Array, Image
 from ...engine.facades.detector import usual_scale
+from ...engine.frames import for_opencv, matrix, projected
 from .examples import Facade
 
 CLOSE_SHARE, FAR_SHARE, SLANTED_SHARE = 0.13, 0.08, 0.5
 LEAST_SHOWN = 0.3
 """A window of which the view shows less is neither asked for nor held against the network."""
-
-
-def _project(matrix: Array, points: Array) -> Array:
-    moved = points @ matrix[:, :2].T + matrix[:, 2]
-    return np.asarray(moved[:, :2] / moved[:, 2:].clip(0.02))
-
-
-def _shift(offset: Array) -> Array:
-    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])
 
 
 def _view_from_photo(facade: Facade, side: int, rng: Generator) -> Array:
@@ -42,12 +37,12 @@ def _view_from_photo(facade: Facade, side: int, rng: Generator) -> Array:
     linear = [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]] @ np.array(
         [[narrow, 0], [shear * narrow, 1]]
     )
-    matrix = np.eye(3)
-    matrix[:2, :2] = scale * linear * [rng.choice([-1, 1]), 1]
+    centred = np.eye(3)
+    centred[:2, :2] = scale * linear * [rng.choice([-1, 1]), 1]
     reach = np.maximum(centre, frame - centre)
     convergence = rng.normal([0, -0.08 * slant], [0.25 * slant, 0.14 * slant])
-    matrix[2, :2] = convergence / max(1, np.abs(convergence).sum() / 0.6) / reach
-    return np.asarray(_shift(np.full(2, side / 2)) @ matrix @ _shift(-centre))
+    centred[2, :2] = convergence / max(1, np.abs(convergence).sum() / 0.6) / reach
+    return np.asarray(matrix(Affine.translation(side / 2, side / 2)) @ centred @ matrix(Affine.translation(*-centre)))
 
 
 def framed(image: Image, windows: Array, unknown: Array) -> Facade:
@@ -61,13 +56,13 @@ def framed(image: Image, windows: Array, unknown: Array) -> Facade:
 
 
 def view(facade: Facade, side: int, rng: Generator) -> Facade:
-    matrix, image = _view_from_photo(facade, side, rng), facade.image
-    for_opencv = _shift(np.full(2, -0.5)) @ matrix @ _shift(np.full(2, 0.5))
-    if (scale := abs(np.linalg.det(matrix)) ** 0.5) < 0.7:
+    view_from_photo, image = _view_from_photo(facade, side, rng), facade.image
+    warping, size = for_opencv(view_from_photo), (side, side)
+    if (scale := abs(np.linalg.det(view_from_photo)) ** 0.5) < 0.7:
         image = cv2.GaussianBlur(image, (0, 0), 0.35 / scale)
     beyond = (BLANK,) * 3 if rng.random() < 0.3 else (rng.uniform(0, 255) + rng.normal(0, 15, 3)).tolist()
-    image = cv2.warpPerspective(image, for_opencv, (side, side), borderValue=beyond)
-    unknown = np.zeros((side, side), np.uint8)
+    image = cv2.warpPerspective(image, warping, size, borderValue=beyond)
+    unknown = np.zeros(size, np.uint8)
     if facade.unknown is not None:
-        cv2.warpPerspective(facade.unknown.astype(np.uint8), for_opencv, (side, side), unknown, cv2.INTER_NEAREST)
-    return framed(image, shapely.transform(facade.windows, lambda points: _project(matrix, points)), unknown > 0)
+        cv2.warpPerspective(facade.unknown.astype(np.uint8), warping, size, unknown, cv2.INTER_NEAREST)
+    return framed(image, shapely.transform(facade.windows, partial(projected, view_from_photo)), unknown > 0)

@@ -15,7 +15,7 @@ def _grids(features: Tensor, rectified_from_photo: Tensor, size: Tensor) -> tupl
     """Where each rectified cell lies in the photo, and each of the photo's cells in the rectified grid, in 0..1."""
     cells = cell_centres(features)[None]
     rectified = project(rectified_from_photo, centred(cells, size))
-    half_cell = size / size.max() / (size * features.shape[3] / size[0])
+    half_cell = size[0] / features.shape[3] / size.max()
     low = (rectified.amin(1, keepdim=True) - half_cell).clamp(min=-REACH)
     span = (rectified.amax(1, keepdim=True) + half_cell).clamp(max=REACH) - low
     in_photo = project(torch.linalg.inv_ex(rectified_from_photo).inverse, low + cells * span)
