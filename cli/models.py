@@ -9,7 +9,10 @@ from typer import Argument, Option
 from ..engine.errors import InputError
 from ..engine.roofs.detail import Detail
 from .display import console, progress_bar
+from .imports import importing
 from .options import (
+    Bands,
+    Crs,
     DetailLevel,
     Device,
     DeviceName,
@@ -17,6 +20,7 @@ from .options import (
     LabelKind,
     Model,
     Overwrite,
+    PixelSize,
     parse_area,
     parse_bands,
     parse_dataset,
@@ -28,7 +32,7 @@ KindOfNetwork = Annotated[
 LOG_STEPS = 200
 OPTIONS = {
     "--dataset": {"--preset"},
-    "roofs --labels": {"--raster", "--area", "--polygons", "--bands"},
+    "roofs --labels": {"--raster", "--area", "--polygons", "--bands", "--crs", "--pixel-size"},
     "windows --labels": {"--photos"},
 }
 
@@ -39,7 +43,7 @@ def _check_sources(kind: Kind, dataset: object, labels: object, given: dict[str,
     if labels and kind is Kind.BUILDINGS:
         raise InputError("With --labels, use mansard train roofs: it trains the finder of buildings too.")
     source = "--dataset" if dataset else f"{kind} --labels"
-    if unfit := [option for option, value in given.items() if value and option not in OPTIONS[source]]:
+    if unfit := [option for option, value in given.items() if value is not None and option not in OPTIONS[source]]:
         raise InputError(f"{unfit[0]} does not go with mansard train {source}.")
     if source == "roofs --labels" and not given["--raster"]:
         raise InputError("Give the imagery that the labels are for, with --raster.")
@@ -68,7 +72,9 @@ def train(
         ),
     ] = None,
     polygons: Annotated[LabelKind | None, Option(help="What the polygons are, if their shapes mislead.")] = None,
-    bands: Annotated[str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1.")] = None,
+    bands: Bands = None,
+    crs: Crs = None,
+    pixel_size: PixelSize = None,
     photos: Annotated[
         Path | None, Option(metavar="FOLDER", help="For windows: the photos, if the labels do not say where they are.")
     ] = None,
@@ -91,15 +97,17 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on your labels, and say if it is better. If stopped, the same command goes on from there."""
-    given = {"--raster": raster, "--area": area, "--polygons": polygons, "--bands": bands, "--photos": photos}
-    _check_sources(kind, dataset, labels, {**given, "--preset": preset})
+    given: dict[str, object] = {"--raster": raster, "--area": area, "--polygons": polygons, "--photos": photos}
+    given |= {"--bands": bands, "--crs": crs, "--pixel-size": pixel_size, "--preset": preset}
+    _check_sources(kind, dataset, labels, given)
     if raster and len(labels or []) > 1:
         raise InputError("Give one layer of roof labels.")
-    from ..engine.cards import read_card
-    from ..training import jobs
-    from ..training.loop import State
-    from ..training.runs import SKIPPED
-    from ..training.tuning.verdict import PICTURE
+    with importing():
+        from ..engine.cards import read_card
+        from ..training import jobs
+        from ..training.loop import State
+        from ..training.runs import SKIPPED
+        from ..training.tuning.verdict import PICTURE
 
     with progress_bar() as show:
         exams = 0
@@ -134,6 +142,8 @@ def train(
                 label_kind=polygons or LabelKind.AUTO,
                 detail=detail,
                 bands=parse_bands(bands) if bands else None,
+                crs=crs,
+                pixel_size=pixel_size,
                 announce=announce,
                 **run,
             )
@@ -154,7 +164,8 @@ def evaluate(
     overwrite: Overwrite = False,
 ) -> None:
     """Score a model on labelled data, and print the scores in percent as JSON."""
-    from ..training import evaluation
+    with importing():
+        from ..training import evaluation
 
     with progress_bar() as show:
         scores = evaluation.evaluate(

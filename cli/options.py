@@ -37,6 +37,11 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it
 DetailLevel = Annotated[
     Detail, Option("--detail", help="The outline alone, the main faces, or dormers and terraces too.")
 ]
+Bands = Annotated[str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")]
+Crs = Annotated[str | None, Option(metavar="EPSG:CODE|WKT", help="The imagery's CRS, if it has none or a wrong one.")]
+PixelSize = Annotated[
+    float | None, Option(metavar="METRES", help="The ground size of a pixel, for a picture with no CRS.")
+]
 
 
 def parse_area(text: str) -> str | list[float]:

@@ -11,7 +11,7 @@ from ..engine.roofs.detail import Detail
 from ..engine.roofs.progress import Progress
 from .display import console, progress_bar
 from .imports import importing
-from .options import DetailLevel, Device, DeviceName, Model, Overwrite, parse_area, parse_bands
+from .options import Bands, Crs, DetailLevel, Device, DeviceName, Model, Overwrite, PixelSize, parse_area, parse_bands
 
 
 @contextmanager
@@ -52,15 +52,9 @@ def roofs(
         Option(metavar="VECTOR[:LAYER]|W,S,E,N", help="Where to work: polygons, or a box in the raster's CRS."),
     ] = None,
     detail: DetailLevel = Detail.MAIN,
-    bands: Annotated[
-        str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")
-    ] = None,
-    crs: Annotated[
-        str | None, Option(metavar="EPSG:CODE|WKT", help="The imagery's CRS, if it has none or a wrong one.")
-    ] = None,
-    pixel_size: Annotated[
-        float | None, Option(metavar="METRES", help="The ground size of a pixel, for a picture with no CRS.")
-    ] = None,
+    bands: Bands = None,
+    crs: Crs = None,
+    pixel_size: PixelSize = None,
     model: Model = None,
     device: Device = DeviceName.AUTO,
     scheduler: Annotated[

@@ -49,12 +49,14 @@ def tune_roofs(
     label_kind: str = "auto",
     detail: Detail | str = Detail.MAIN,
     bands: Sequence[int] | None = None,
+    crs: str | None = None,
+    pixel_size: float | None = None,
     announce: Announce = lambda summary, skipped: None,
     **options: Any,
 ) -> State:
     """Trains the finder and the reader. `area` is where every building has a label."""
     run = Run(output, **options)
-    with open_mosaic(rasters, bands) as mosaic:
+    with open_mosaic(rasters, bands, crs, pixel_size) as mosaic:
         read = read_roof_labels(labels, mosaic, area, label_kind)
         announce(read.summary(), skipped := read.skipped.on_map(mosaic))
         course = roof_course(mosaic, read, Detail(detail), run.base, choose_device(run.device))

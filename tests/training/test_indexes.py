@@ -1,5 +1,6 @@
 import json
 
+import PIL.Image
 import pytest
 import shapely
 from mansard import InputError
@@ -22,13 +23,19 @@ def test_an_index_saved_on_windows_reads_the_same(scene, tmp_path):
         ({"image": "absent.png"}, "cannot be read"),
         ({"width": 5}, "not what the row says"),
         ({"metres_per_pixel": -1}, "above 0"),
+        ({"metres_per_pixel": 30}, "up to 5"),
+        ({"height": "tall"}, "height must be a number"),
+        ({"corners": [[0, float("nan")]] * 99}, "pairs of numbers"),
+        ({"bounds": [5, 0, 5, 9]}, "west, south"),
+        ({"image": "deep.png"}, "8 bits"),
     ],
 )
 def test_a_bad_row_is_named(scene, change, cause):
     first = read_index(scene.roof_index, ROOFS)[0].fields
+    PIL.Image.new("I;16", (first["width"], first["height"]), 2000).save(scene.folder / "deep.png")
     (index := scene.folder / "bad.jsonl").write_text(f"{json.dumps(first)}\n{json.dumps(first | change)}")
     with pytest.raises(InputError, match=f"line 2: .*{cause}"):
-        [(row.graph(), row.image(), row.metres_per_pixel) for row in read_index(index, ROOFS)]
+        [(row.graph(), row.image(), row.metres_per_pixel, row.bounds()) for row in read_index(index, ROOFS)]
 
 
 def test_georeferenced_crops_are_stitched_in_place(scene):

@@ -1,19 +1,22 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from mansard import InputError
-from mansard.engine.cards import read_card
+from mansard.engine.cards import BUNDLED, read_card
 from mansard.engine.devices import choose_device
 from mansard.engine.roofs.cornerformer.network import CornerFormer
 from mansard.engine.roofs.cornerformer.presets import PRESETS
 from mansard.engine.roofs.detail import Detail
-from mansard.training import loop
+from mansard.training import checkpoints, loop
 from mansard.training.indexes import ROOFS, read_index
 from mansard.training.jobs import train
 from mansard.training.roofs.examples import examples_of
 from mansard.training.roofs.lesson import RoofLesson
+from mansard.training.runs import Run
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from support import run
 
@@ -75,3 +78,23 @@ def test_a_folder_that_is_no_model_is_never_replaced(scene, tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     assert run("train", "roofs", "--dataset", scene.roof_index, "-o", tmp_path, "--overwrite") == 2
     assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_a_bundled_model_is_never_replaced():
+    with pytest.raises(InputError, match="also an input"):
+        Run(BUNDLED["reader"], overwrite=True)
+
+
+def test_a_full_disk_and_a_damaged_checkpoint_are_named(scene, tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise SafetensorError("Error while serializing: I/O error: No space left on device (os error 28)")
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "save_file", fail)
+    job = partial(train, "buildings", [(scene.building_index, Detail.MAIN)], tmp_path / "new", steps=1)
+    with pytest.raises(InputError, match=r"cannot be written.*No space left"):
+        job()
+    (tmp_path / "new.training" / "checkpoint.safetensors").write_bytes(bytes(100))
+    with pytest.raises(InputError, match="is damaged"):
+        job()
+    assert not (tmp_path / "new").exists()

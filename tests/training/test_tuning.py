@@ -98,6 +98,20 @@ def test_footprints_teach_a_finder_that_saw_nothing(scene, tmp_path, capsys):
     assert geopandas.read_file(tmp_path / "new" / "skipped.gpkg").contains(tiny).all()
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("option", ["--crs", "--pixel-size"])
+def test_labels_are_placed_on_imagery_that_has_no_crs(scene, tmp_path, capsys, option):
+    outlines, labels = np.array(scene.outlines[:7]), tmp_path / "labels.shp"
+    if option == "--crs":
+        raster, value = scene.save(tmp_path / "bare.tif", crs=None), CRS
+        geopandas.GeoSeries(outlines, crs=CRS).to_crs(4326).to_file(labels)
+    else:
+        raster, value = scene.save(tmp_path / "bare.tif", crs=None, transform=None), 0.2
+        geopandas.GeoSeries(move_shapes(Affine.scale(1, -1) @ ~scene.transform, outlines)).to_file(labels)
+    run("train", "roofs", "--raster", raster, "--labels", labels, option, value, "-o", tmp_path / "new")
+    assert "7 roofs from footprints. No area" in capsys.readouterr().err
+
+
 def test_windows_are_tuned_on_an_index_with_photos_aside(tmp_path):
     rows = []
     for seed in range(4):
@@ -120,6 +134,7 @@ def test_too_few_labels_and_options_that_do_not_fit_are_refused(scene, tmp_path,
         ("roofs",): "either --labels or --dataset",
         ("windows", "--labels", labels): "not a result of mansard windows",
         ("windows", "--labels", labels, "--area", labels): "--area does not go with",
+        ("roofs", "--dataset", labels, "--pixel-size", 0): "--pixel-size does not go with",
     }
     for arguments, cause in refusals.items():
         assert run("train", *arguments, "-o", tmp_path / "new") == 2

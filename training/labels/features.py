@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pyogrio
 import pyogrio.raw
 import shapely
@@ -15,7 +14,7 @@ from pyproj.exceptions import ProjError
 from ...engine.arrays import Array
 from ...engine.errors import InputError
 from ...engine.imagery.georeference import converted
-from ...engine.layers.vectors import Vector, check_vector_path, vector_file
+from ...engine.layers.vectors import Vector, _finite, _own_crs, check_vector_path, vector_file
 
 MOST_FEATURES = 500_000
 
@@ -56,16 +55,11 @@ class Layers:
             if (count := pyogrio.read_info(self.path, layer=layer)["features"]) > MOST_FEATURES:
                 raise InputError(f"{source} has {count:,} features, and at most {MOST_FEATURES:,} are read. Clip it.")
             meta, _, packed, values = pyogrio.raw.read(self.path, layer=layer, force_2d=True, datetime_as_string=True)
-            shapes = shapely.from_wkb(packed, on_invalid="fix")
-            if crs and not meta["crs"]:
-                raise InputError(
-                    f"{source} has no CRS. Assign one, as with Vector > Data Management > Define Projection."
-                )
-            if crs:
-                shapes = converted(shapes, CRS(meta["crs"]), crs)
+            shapes = _finite(shapely.from_wkb(packed, on_invalid="fix"))
+            if crs and (own := _own_crs(source, meta["crs"], crs)) is not crs:
+                shapes = _finite(converted(shapes, own, crs))
         except (DataSourceError, DataLayerError) as error:
             raise InputError(f"{source} cannot be read as a vector layer: {error}") from error
         except ProjError as error:
             raise InputError(f"The CRS of {source} cannot be converted to the raster's.") from error
-        shapes[~np.isfinite(shapely.bounds(shapes)).all(1)] = None
         return Features(layer, shapes, {name.lower(): each for name, each in zip(meta["fields"], values, strict=True)})
