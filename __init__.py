@@ -7,22 +7,29 @@ each name below is imported when it is first used.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from .engine.errors import InputError as InputError
-    from .engine.facades.job import export_windows as export_windows
-    from .engine.facades.job import extract_windows as extract_windows
-    from .engine.facades.tally import Tally as Tally
-    from .engine.roofs.job import vectorize_roofs as vectorize_roofs
-    from .engine.roofs.progress import Progress as Progress
+__all__ = ["InputError", "Progress", "Tally", "export_windows", "extract_windows", "vectorize_roofs"]
 
 _HOMES = {
     "InputError": ".engine.errors",
     "Progress": ".engine.roofs.progress",
-    "vectorize_roofs": ".engine.roofs.job",
     "Tally": ".engine.facades.tally",
-    "extract_windows": ".engine.facades.job",
     "export_windows": ".engine.facades.job",
+    "extract_windows": ".engine.facades.job",
+    "vectorize_roofs": ".engine.roofs.job",
 }
+
+if TYPE_CHECKING:
+    from .engine.errors import InputError
+    from .engine.facades.job import export_windows, extract_windows
+    from .engine.facades.tally import Tally
+    from .engine.roofs.job import vectorize_roofs
+    from .engine.roofs.progress import Progress
+else:
+    # A type checker that saw this would accept any name.
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name], __name__), name)
 
 
 def classFactory(iface: Any) -> Any:
@@ -30,9 +37,3 @@ def classFactory(iface: Any) -> Any:
     from .plugin.main import MansardPlugin
 
     return MansardPlugin(iface)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)

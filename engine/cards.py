@@ -1,6 +1,7 @@
 """A model's card: its format version, architecture, data, terms and scores. Reading one needs no torch."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,16 @@ from .errors import InputError
 
 FORMAT = 2
 CARD = "card.json"
+MOST_MB = 500
+"""Of any file of a model. The largest preset takes 90."""
 MODELS = Path(__file__).parent.parent / "resources" / "models"
 BUNDLED = {"reader": MODELS / "roofs", "finder": MODELS / "buildings", "windows": MODELS / "windows"}
 
 
 def read_card(folder: Path) -> dict[str, Any]:
+    for path in filter(os.path.isfile, model_files(folder)):
+        if path.stat().st_size > MOST_MB * 10**6:
+            raise InputError(f"{path} is over {MOST_MB} MB, the limit for a model's file. Copy or train it again.")
     try:
         card: dict[str, Any] = json.loads((folder / CARD).read_bytes())
         later, networks = card["format"] > FORMAT, dict(card.get("networks", {}))
@@ -22,7 +28,7 @@ def read_card(folder: Path) -> dict[str, Any]:
         raise InputError(f"The card of the model {folder} is damaged ({error}). Copy or train it again.") from error
     if later:
         raise InputError(f"The model {folder} has format {card['format']}, from a later Mansard. Upgrade to use it.")
-    if not networks:
+    if not networks.keys() & BUNDLED:
         raise InputError(f"The card of the model {folder} lists no network. Copy or train it again.")
     return card
 

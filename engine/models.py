@@ -25,7 +25,8 @@ NETWORKS: dict[str, tuple[Any, Any]] = {
 }
 """Each role's class, and the module that has its `Config` and `PRESETS`."""
 
-
+BLANK_SHARE = 0.05
+"""More than the layers that start at zero hold."""
 STEP = ":step"
 """Ends the name of the tensor by which a tensor of whole numbers is multiplied."""
 
@@ -53,6 +54,15 @@ def _restored(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     }
 
 
+def _check_intact(weights: dict[str, Tensor]) -> None:
+    """A copy that broke off may be filled up with zeros or ones. It would load, and then find nothing anywhere."""
+    blank = sum(value.numel() for value in weights.values() if not value.any())
+    if blank > BLANK_SHARE * sum(value.numel() for value in weights.values()):
+        raise ValueError("some of its weights are blank")
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise ValueError("some of its weights are not numbers")
+
+
 def new_network(role: str, preset: str) -> Any:
     """An untrained network on an ImageNet backbone, which is downloaded."""
     network, sizes = NETWORKS[role]
@@ -77,7 +87,8 @@ def load_network(role: str, model: Path | None = None) -> Any:
     architecture = read_card(folder)["networks"][role]
     try:
         network = network_class(sizes.Config(**architecture))
-        network.load_state_dict(_restored(load_file(folder / f"{role}.safetensors")))
+        _check_intact(weights := load_file(folder / f"{role}.safetensors"))
+        network.load_state_dict(_restored(weights))
     except (OSError, SafetensorError, RuntimeError, TypeError, ValueError, AttributeError, KeyError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"The model {folder} is damaged ({reason}). Copy or train it again.") from error

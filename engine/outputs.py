@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 
 from .errors import InputError
 
+File = str | os.PathLike[str]
+
 
 def _holder(path: Path) -> str | None:
     """The program that has a file open. Windows is slow to list open files, but refuses to rename one."""
@@ -20,17 +22,22 @@ def _holder(path: Path) -> str | None:
         except PermissionError:
             return "another program, or protected"
         return None
+    real = path.resolve()
     for process in psutil.process_iter(["name", "open_files"]):
-        if any(Path(file.path) == path.resolve() for file in process.info["open_files"] or ()):
+        if any(Path(file.path) == real for file in process.info["open_files"] or ()):
             return str(process.info["name"])
     return None
 
 
-def check_output(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+def check_not_input(output: Path, inputs: Iterable[File]) -> None:
+    if output.exists() and any(os.path.exists(path) and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is also an input. Choose another output.")
+
+
+def check_output(output: Path, overwrite: bool, inputs: Iterable[File] = ()) -> None:
     if not output.exists():
         return
-    if any(os.path.exists(path) and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is also an input. Choose another output.")
+    check_not_input(output, inputs)
     if not overwrite:
         raise InputError(f"{output} exists. Choose another output, or replace it with --overwrite.")
     if holder := _holder(output):
@@ -60,16 +67,19 @@ def writing(output: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _alone_on(output: Path) -> Iterator[Path]:
-    """The workplace, locked. The lock ends with its process, so a run that was killed bars no other."""
-    (folder := _workplace(output)).mkdir(parents=True, exist_ok=True)
+def _scratch(folder: Path, output: Path) -> Iterator[Path]:
+    """An empty folder in a locked workplace. The lock ends with its process, so a run that was killed bars no other."""
+    folder.mkdir(parents=True, exist_ok=True)
     try:
         (lock := FileLock(folder / "lock")).acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another run is writing {output}. Wait for it, or choose another output.") from None
+    rmtree(scratch := folder / "draft", ignore_errors=True)
     try:
-        yield folder
+        scratch.mkdir()
+        yield scratch
     finally:
+        rmtree(scratch, ignore_errors=True)
         lock.release()
         with suppress(OSError):
             (folder / "lock").unlink(missing_ok=True)
@@ -77,19 +87,26 @@ def _alone_on(output: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def drafting(output: Path, overwrite: bool, inputs: Iterable[str | os.PathLike[str]] = ()) -> Iterator[Path]:
+def drafting(output: Path, overwrite: bool, inputs: Iterable[File] = ()) -> Iterator[Path]:
     """Yields the path of a draft file, alone in a scratch folder, which becomes `output` if all goes well."""
     with writing(output):
-        check_output(output, overwrite, inputs)
         if output.is_dir():
             raise InputError(f"{output} is a folder. Give the name of a file.")
-        with _alone_on(output) as folder:
-            rmtree(scratch := folder / "draft", ignore_errors=True)
-            scratch.mkdir()
-            try:
-                yield scratch / output.name
-                check_output(output, overwrite)
-                (scratch / output.name).replace(output)
-            finally:
-                rmtree(scratch, ignore_errors=True)
+        check_output(output, overwrite, inputs)
+        with _scratch(_workplace(output), output) as scratch:
+            yield scratch / output.name
+            check_output(output, overwrite)
+            (scratch / output.name).replace(output)
             rmtree(kept_for(output), ignore_errors=True)
+
+
+@contextmanager
+def drafting_into(folder: Path, overwrite: bool) -> Iterator[Path]:
+    """Yields a scratch folder, whose files join those of `folder` if all goes well."""
+    with writing(folder):
+        if folder.exists() and (not folder.is_dir() or (any(folder.glob("[!.]*")) and not overwrite)):
+            raise InputError(f"{folder} is not an empty folder. Choose another, or write into it with --overwrite.")
+        with _scratch(_workplace(folder / "files"), folder) as scratch:
+            yield scratch
+            for file in list(scratch.iterdir()):
+                file.replace(folder / file.name)

@@ -1,6 +1,6 @@
 """From photos to the layers of a GeoPackage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -26,8 +26,8 @@ def _as_text(name: str) -> str:
 
 def write_layers(
     seen: Iterable[tuple[Path, Sighting | PhotoError]], draft: Path, folder: Path, walls: Walls, tally: Tally
-) -> Iterator[Path]:
-    """Yields each photo's path when it has been read. The paths in the file start from `folder`."""
+) -> None:
+    """The paths in the file start from `folder`."""
     rows: dict[str, list[Row]] = {"photos": [], "windows": []}
     captures: dict[int, Capture] = {}
     for number, (path, photo) in enumerate(seen, 1):
@@ -52,4 +52,3 @@ def write_layers(
             if tally.tied is not None:
                 tally.tied += len(tables["facades"].geometry)
             rows, captures = {"photos": [], "windows": []}, {}
-        yield path

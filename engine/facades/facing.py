@@ -1,23 +1,21 @@
 """Ties a photo to the wall that it faces."""
 
 import math
-import os
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ..errors import InputError
 from ..frames import move_points, move_shapes, rings
 from ..imagery.georeference import DEGREES
 from ..imagery.ground import Ruler
 from ..layers.schema import WINDOW_LAYERS, Table, renamed
-from ..layers.vectors import Polygons, Vector, read_polygons, vector_file
+from ..layers.vectors import Polygons, Vector, VectorFile, read_polygons
 from .exif import Capture
 
 REACH_M, STRAIGHT_M, PARTY_WALL_M = 100, 0.3, 0.3
-METRES_PER_DEGREE = 110_000
+METRES_PER_DEGREE = 111_320
 WORLD = shapely.box(-180, -90, 180, 90)
 """For photos so far apart that their box may mean nothing in the footprints' own CRS."""
 
@@ -27,16 +25,16 @@ def ground_in_view(captures: Iterable[Capture]) -> shapely.Geometry | None:
     if not (positions := [capture.position for capture in captures if capture.position]):
         return None
     low, high = np.min(positions, 0), np.max(positions, 0)
-    margin = REACH_M / METRES_PER_DEGREE / np.array([math.cos(math.radians(min(max(-low[1], high[1]), 89))), 1])
+    margin = 1.1 * REACH_M / METRES_PER_DEGREE / np.array([math.cos(math.radians(min(max(-low[1], high[1]), 89))), 1])
     return WORLD if (high - low).max() > 1 else shapely.box(*low - margin, *high + margin)
 
 
 class Walls:
-    """The walls of the footprints in a box."""
+    """The walls of the footprints in a box. With no box there are none, but a wrong file is still refused."""
 
     def __init__(self, footprints: Vector | None, box: shapely.Geometry | None) -> None:
-        if footprints and not os.path.exists(vector_file(footprints)):
-            raise InputError(f"There is no file {footprints}.")
+        if footprints and not box:
+            VectorFile(footprints).polygon_layer()
         near = None if box is WORLD else box
         none = Polygons(np.empty(0, object), np.empty(0, int), {}, 0)
         self._footprints = read_polygons(footprints, DEGREES, near) if footprints and box else none

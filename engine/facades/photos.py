@@ -153,6 +153,8 @@ def read_photo(path: str | os.PathLike[str], longest_px: int) -> Photo:
             is_panorama = _is_panorama(photo, str(file.info.get("xmp")))
     except PIL.Image.DecompressionBombError:
         raise PhotoError(path, "too large", "it has more than 200 megapixels", capture) from None
+    except MemoryError:
+        raise PhotoError(path, "too large", "there is not enough memory for it, so save it as JPEG", capture) from None
     except PIL.UnidentifiedImageError:
         raise PhotoError(path, "unreadable", "it is not a JPEG, PNG, TIFF, WebP or HEIC image", capture) from None
     except Exception as error:  # Decoders raise many kinds on a damaged file.

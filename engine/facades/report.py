@@ -11,12 +11,12 @@ import jinja2
 import numpy as np
 import PIL.Image
 
+from .facing import METRES_PER_DEGREE
 from .photos import PhotoError
 from .survey import CONDITIONS, Entry, Row, share_damaged
 
 TEMPLATE = Path(__file__).parents[2] / "resources" / "report.html"
 PICTURE_PX, PLAN_PX = 1000, (900, 360)
-METRES_PER_DEGREE = 111_320
 
 
 def _picture(entry: Entry) -> Row:

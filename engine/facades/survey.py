@@ -1,18 +1,17 @@
 """A windows GeoPackage read back, with whatever has been edited and assessed in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio.raw
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..errors import InputError
 from ..layers.schema import WINDOW_LAYERS
+from ..layers.vectors import VectorFile
 from .photos import Photo, read_again
 
 Row = dict[str, Any]
@@ -20,26 +19,18 @@ CONDITIONS = "unassessed", "intact", "damaged", "missing"
 
 
 class _Layer:
-    def __init__(self, path: Path, name: str) -> None:
-        try:
-            meta, _, self._shapes, values = pyogrio.raw.read(path, layer=name, force_2d=True, datetime_as_string=True)
-        except (DataSourceError, DataLayerError) as error:
-            raise InputError(f"{path} is not a GeoPackage of windows: {error}") from error
-        self._columns = dict(zip(meta["fields"], zip(values, meta["dtypes"], strict=True), strict=True))
-        if lacking := [field for field in WINDOW_LAYERS[name][1] if field not in self._columns]:
-            raise InputError(f"The layer {name} of {path} lacks the fields {', '.join(lacking)}.")
-        self.photo_ids = self._columns["photo_id"][0]
+    def __init__(self, file: VectorFile, name: str) -> None:
+        if name not in file.kinds:
+            raise InputError(f"{file.path} is not a GeoPackage of windows: it has no layer {name}.")
+        self.table = file.read(name)
+        if lacking := [field for field in WINDOW_LAYERS[name][1] if field not in self.table.columns]:
+            raise InputError(f"The layer {name} of {file.path} lacks the fields {', '.join(lacking)}.")
+        self._by_photo = defaultdict[int | None, list[int]](list)
+        for at, number in enumerate(self.table.columns["photo_id"].tolist()):
+            self._by_photo[number].append(at)
 
-    def row(self, at: int) -> Row:
-        row: Row = {"geometry": shapely.from_wkb(self._shapes[at]) or None}
-        for name, (values, kind) in self._columns.items():
-            value = values.item(at)
-            # With a NULL among them, whole numbers arrive as floats.
-            row[name] = None if value != value else int(value) if kind.startswith("int") else value
-        return row
-
-    def of_photo(self, number: int) -> list[Row]:
-        return [row for row in map(self.row, np.flatnonzero(self.photo_ids == number).tolist()) if row["geometry"]]
+    def of_photo(self, number: int | None) -> list[Row]:
+        return [row for row in map(self.table.row, self._by_photo[number]) if row["geometry"]]
 
 
 @dataclass(frozen=True)
@@ -66,14 +57,15 @@ def share_damaged(counts: Row) -> float | None:
 class Survey:
     def __init__(self, path: Path, folder: Path) -> None:
         """The photos' paths start from `folder`."""
-        self._folder = folder
-        self._photos, self._windows, self._facades = (_Layer(path, name) for name in ("photos", "windows", "facades"))
+        self._folder, file = folder, VectorFile(path)
+        photos, self._windows, self._facades = (_Layer(file, name) for name in WINDOW_LAYERS)
+        self._photos = photos.table
 
     def __len__(self) -> int:
-        return len(self._photos.photo_ids)
+        return len(self._photos.geometry)
 
     def __iter__(self) -> Iterator[Entry]:
-        for photo in map(self._photos.row, np.argsort(self._photos.photo_ids)):
+        for photo in map(self._photos.row, np.argsort(self._photos.columns["photo_id"])):
             windows, place = self._windows.of_photo(photo["photo_id"]), photo["geometry"]
             for window in windows:
                 window["corners"] = shapely.get_coordinates(window.pop("geometry"))[:-1]

@@ -1,9 +1,12 @@
 """Where a windows job stands, in figures and in words."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from ..words import counted, remarks
+
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -12,6 +15,7 @@ class Tally:
 
     photos: int
     done: int = 0
+    """Photos that are through the present `stage`."""
     windows: int = 0
     unusable: int = 0
     """Photos whose `status` is not `ok`. The counts below are of the others."""
@@ -54,3 +58,21 @@ class Tally:
         count = f"{counted(self.windows, 'window')} in {counted(self.photos - self.unusable, 'photo')}."
         tied = [] if self.tied is None else [f"{self.tied:,} tied to a wall."]
         return " ".join([count, *remarks(figures), *tied, self.device_remark]).strip()
+
+
+class Stages:
+    """Counts the photos through each stage of a job."""
+
+    def __init__(self, tally: Tally, stages: int, on_progress: Callable[[Tally], None]) -> None:
+        self._tally, self._stages, self._on_progress = tally, stages, on_progress
+        self._taken = 0
+
+    def __call__(self, stage: str, photos: Iterable[Item]) -> Iterator[Item]:
+        tally = self._tally
+        tally.stage, tally.done = stage, 0
+        self._on_progress(tally)
+        for photo in photos:
+            yield photo
+            tally.done, self._taken = tally.done + 1, self._taken + 1
+            tally.share_done = self._taken / tally.photos / self._stages
+            self._on_progress(tally)

@@ -1,6 +1,7 @@
 """The open files of a mosaic, shared by its threads so that they share what GDAL has decoded."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ PLAIN_FORMATS = "GTiff", "VRT", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "HFA"
 def _open(path: str) -> Any:
     try:
         return rasterio.open(path)
+    except UnicodeEncodeError:
+        raise InputError(f"The path {path} is not UTF-8, which GDAL needs. Rename it.") from None
     except RasterioError as error:
         if not os.path.exists(path) and ":" not in path[2:] and not path.startswith("/vsi"):
             raise InputError(f"There is no file {path}.") from error
@@ -46,25 +49,28 @@ class Files:
             try:
                 yield self._opened(path)
             except RasterioError as error:
-                raise InputError(
-                    f"{path} cannot be read: it is cut short or damaged, or lacks a part. Copy or export it again. "
-                    f"GDAL says: {error.__cause__ or error}"
-                ) from error
+                if re.search("https?://", path + (reason := str(error.__cause__ or error))):
+                    cause = "its server failed a request. Try again"
+                else:
+                    cause = "it is cut short or damaged, or lacks a part. Copy or export it again"
+                raise InputError(f"{path} cannot be read: {cause}. GDAL says: {reason}") from error
+
+    def parts(self, path: str) -> Iterator[str]:
+        """The files that a raster is made of, through any number of VRTs."""
+        with self.reading(path) as dataset:
+            names = dataset.files
+        for name in names:
+            yield from self.parts(name) if name != names[0] and name.lower().endswith(".vrt") else [name]
 
     def versions(self, path: str) -> Iterator[object]:
         """Values that change when a file of the raster does. Where that cannot be told, they always change."""
         with self.reading(path) as dataset:
-            names = dataset.files if dataset.driver in PLAIN_FORMATS else []
-        if not names:
-            yield uuid4()
-        # QGIS writes statistics to the .aux.xml of any raster that it shows.
-        for name in (name for name in names if not name.endswith(".aux.xml")):
-            if name != names[0] and name.lower().endswith(".vrt"):
-                yield from self.versions(name)
-            elif os.path.exists(name):
-                yield os.path.abspath(name), (status := os.stat(name)).st_size, status.st_mtime_ns, status.st_ctime_ns
-            else:
-                yield uuid4()
+            # QGIS writes statistics to the .aux.xml of any raster that it shows.
+            names = [name for name in self.parts(path) if not name.endswith(".aux.xml")]
+            if dataset.driver not in PLAIN_FORMATS or not names or not all(map(os.path.exists, names)):
+                return iter([uuid4()])
+        facts = zip(map(os.path.abspath, names), map(os.stat, names), strict=True)
+        return ((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in facts)
 
     def close(self) -> None:
         self._opened.cache_clear()

@@ -65,7 +65,8 @@ class Mosaic:
 
     def focus_on(self, place: shapely.Geometry) -> None:
         """Makes the ground frame true at a place on the map. Its origin is the first raster's top left."""
-        x, y = self._focus = tuple(np.reshape(place.bounds, (2, 2)).mean(0).tolist())
+        x, y = np.reshape(place.bounds, (2, 2)).mean(0).tolist()
+        self._focus = x, y
         scaled = self.ruler.ground_from_map(x, y)
         corner = move_shapes(scaled, self.sources[0].extent).bounds
         self.ground_from_map: Affine = Affine.translation(-corner[0], -corner[1]) @ scaled
@@ -113,6 +114,10 @@ class Mosaic:
         """Refuses the rasters at a place on the map that are cut short, before hours go into the others."""
         for index in self._index.query(place, "intersects"):
             self.sources[index].corner_colours()
+
+    def parts(self) -> Iterator[str]:
+        """The files that hold the pixels."""
+        return (name for path in self.rasters.paths for name in self._files.parts(path))
 
     def close(self) -> None:
         for source in self.sources:

@@ -9,8 +9,26 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from .schema import Schema, Table
+from .vectors import check_vector_path
 
 NO_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
+
+
+def _write(path: Path, layer: str, kind: str, table: Table, crs: str, is_new: bool) -> None:
+    pyogrio.raw.write(
+        path,
+        shapely.to_wkb(table.geometry),
+        [np.ma.getdata(column) for column in table.columns.values()],
+        list(table.columns),
+        field_mask=[np.ma.getmaskarray(column) for column in table.columns.values()],
+        layer=layer,
+        driver="GPKG",
+        geometry_type=kind,
+        crs=crs,
+        append=not is_new,
+        # The GDAL of older QGIS releases warns of later versions.
+        dataset_options={"VERSION": "1.2"},
+    )
 
 
 def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS, in_pixels: str = "") -> None:
@@ -18,24 +36,14 @@ def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS, in_pi
 
     The layer named by `in_pixels` has no CRS.
     """
+    check_vector_path(path)
     is_new = not path.exists()
-    for layer, table in tables.items():
-        if is_new or len(table.geometry):
-            columns = table.columns.values()
-            try:
-                pyogrio.raw.write(
-                    path,
-                    shapely.to_wkb(table.geometry),
-                    [np.ma.getdata(column) for column in columns],
-                    list(table.columns),
-                    field_mask=[np.ma.getmaskarray(column) for column in columns],
-                    layer=layer,
-                    driver="GPKG",
-                    geometry_type=schema[layer][0],
-                    crs=NO_CRS if layer == in_pixels else crs.to_wkt(),
-                    append=not is_new,
-                    # The GDAL of older QGIS releases warns of later versions.
-                    dataset_options={"VERSION": "1.2"},
-                )
-            except (DataSourceError, DataLayerError) as error:
-                raise OSError(str(error)) from error
+    try:
+        for layer, table in tables.items():
+            if is_new or len(table.geometry):
+                _write(path, layer, schema[layer][0], table, NO_CRS if layer == in_pixels else crs.to_wkt(), is_new)
+        # GDAL makes an empty layer only as it closes the file, and a failure there is not raised.
+        if is_new and len(pyogrio.list_layers(path)) < len(tables):
+            raise OSError("Could not create its layers")
+    except (DataSourceError, DataLayerError) as error:
+        raise OSError(str(error).partition(": ")[0]) from error

@@ -67,3 +67,10 @@ class Table:
             is_null = np.array([value is None for value in values], bool)
             table.columns[name] = np.ma.array(np.where(is_null, 0, values).astype(kind), mask=is_null)
         return table
+
+    def row(self, at: int) -> dict[str, Any]:
+        """As `of_dicts` takes it, in plain values. An empty geometry is None too."""
+        values = {name: column[at : at + 1].tolist()[0] for name, column in self.columns.items()}
+        return {name: None if value != value else value for name, value in values.items()} | {
+            "geometry": self.geometry[at] or None
+        }

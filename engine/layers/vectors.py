@@ -1,16 +1,19 @@
-"""Reads the user's polygons: footprints and areas."""
+"""Reads the user's vector files, and the footprints and areas in them."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyogrio
 import pyogrio.raw
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyogrio.util import vsi_path
 from pyproj import CRS
 from pyproj.exceptions import ProjError
 
@@ -18,6 +21,7 @@ from ..arrays import Array
 from ..errors import InputError
 from ..frames import polygons_in
 from ..imagery.georeference import converted, converter
+from .schema import Table
 
 Vector = str | os.PathLike[str]
 """`PATH` or `PATH:LAYER`."""
@@ -44,30 +48,24 @@ def vector_file(vector: Vector) -> str:
     return next(filter(os.path.exists, paths), os.fspath(vector))
 
 
-def _has_polygons(path: str, layer: str, kind: str | None, is_alone: bool) -> bool:
-    """A layer of mixed geometry, as each folder of a KML file is, is judged by its first features."""
-    if not kind or "Point" in kind or "Line" in kind:
-        return False
-    if "Polygon" in kind or is_alone:
-        return True
-    packed = pyogrio.raw.read(path, layer=layer, columns=[], max_features=PEEK, force_2d=True)[2]
-    return bool((shapely.get_dimensions(shapely.from_wkb(packed, on_invalid="fix")) == 2).any())
+def check_vector_path(path: Vector) -> None:
+    """pyogrio parses a path as a URL, and would open another file than one whose path it takes apart."""
+    if (text := os.fspath(path)).encode(errors="replace").decode() != text:
+        raise InputError(f"The path {path} is not UTF-8, which GDAL needs. Rename it.")
+    if not vsi_path(text).endswith(text):
+        raise InputError(f"The path {path} would be taken for a URL or an archive. Use one without ! or ;.")
 
 
-def _path_and_layer(vector: Vector) -> tuple[str, str]:
-    if not os.path.exists(path := vector_file(vector)):
-        raise InputError(f"There is no file {path}.")
-    check_vector_path(path)
-    layers, layer = dict(pyogrio.list_layers(path).tolist()), os.fspath(vector)[len(path) + 1 :]
-    if layer and layer not in layers:
-        raise InputError(f"{path} has no layer {layer!r}. It has: {', '.join(layers)}.")
-    if layer:
-        return path, layer
-    if not (likely := [name for name, kind in layers.items() if _has_polygons(path, name, kind, len(layers) == 1)]):
-        raise InputError(f"{path} has no layer of polygons.")
-    if len(likely) > 1:
-        raise InputError(f"{path} has several layers of polygons: {', '.join(likely)}. Name one, as {path}:{likely[0]}")
-    return path, likely[0]
+@contextmanager
+def _reading(vector: Vector) -> Iterator[None]:
+    try:
+        yield
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(f"{vector} cannot be read as a vector layer: {error}") from error
+    except UnicodeDecodeError:
+        raise InputError(f"The text in {vector} is not in the encoding that it states. Export it as UTF-8.") from None
+    except ValueError as error:
+        raise InputError(f"A value in {vector}, such as a date, is impossible: {error}. Correct it.") from error
 
 
 def _column(values: Array, kind: str) -> Array:
@@ -84,24 +82,61 @@ def _column(values: Array, kind: str) -> Array:
     return values
 
 
-def _features(path: str, layer: str, box: tuple[float, ...] | None) -> tuple[Array, dict[str, Array]]:
-    """WKB geometries and attributes."""
-    meta, ids, packed, values = pyogrio.raw.read(
-        path, layer=layer, bbox=box, force_2d=True, return_fids=True, datetime_as_string=True
-    )
-    columns = {name: _column(*column) for name, *column in zip(meta["fields"], values, meta["dtypes"], strict=True)}
-    for name, column in columns.items():
-        # With a NULL among them, whole numbers arrive as floats, which round the long ones.
-        if np.ma.is_masked(column) and column.dtype == np.int64 and (known := ~np.ma.getmaskarray(column)).any():
-            column[known] = pyogrio.raw.read(path, layer=layer, columns=[name], fids=ids[known], read_geometry=False)[
-                3
-            ][0]
-    return packed, columns
+class VectorFile:
+    """A file's layers that have geometry, by their `kinds`, and the one that `PATH:LAYER` has `named`."""
 
+    def __init__(self, vector: Vector) -> None:
+        self.path = vector_file(vector)
+        if not os.path.exists(self.path):
+            raise InputError(f"There is no file {vector}.")
+        check_vector_path(self.path)
+        with _reading(self.path):
+            self.kinds: dict[str, str] = {name: kind for name, kind in pyogrio.list_layers(self.path) if kind}
+        self.named = os.fspath(vector)[len(self.path) + 1 :]
+        if self.named and self.named not in self.kinds:
+            raise InputError(
+                f"{self.path} has no layer {self.named!r} with geometry. It has: {', '.join(self.kinds) or 'none'}."
+            )
 
-def check_vector_path(path: Vector) -> None:
-    if "!" in os.fspath(path):
-        raise InputError(f"The path {path} has a !, which GDAL would take for an archive. Use a path without one.")
+    def info(self, layer: str) -> dict[str, Any]:
+        """Its `crs`, its `fields` and its count of `features`, among others."""
+        with _reading(self.path):
+            return pyogrio.read_info(self.path, layer=layer)
+
+    def read(self, layer: str, **selection: Any) -> Table:
+        """Flat shapes, perhaps invalid, and their attributes. `selection` is as for pyogrio, such as a `bbox`."""
+        with _reading(self.path):
+            read = partial(pyogrio.raw.read, self.path, layer=layer)
+            meta, ids, packed, values = read(force_2d=True, return_fids=True, datetime_as_string=True, **selection)
+            columns = {name: _column(*each) for name, *each in zip(meta["fields"], values, meta["dtypes"], strict=True)}
+            for name, column in columns.items():
+                # With a NULL among them, whole numbers arrive as floats, which round the long ones.
+                if (
+                    np.ma.is_masked(column)
+                    and column.dtype == np.int64
+                    and (known := ~np.ma.getmaskarray(column)).any()
+                ):
+                    *_, (column[known],) = read(columns=[name], fids=ids[known], read_geometry=False)
+            return Table(_finite(shapely.from_wkb(packed, on_invalid="fix")), columns)
+
+    def _has_polygons(self, layer: str) -> bool:
+        """A layer of mixed geometry, as each folder of a KML file is, is judged by its first features."""
+        if "Point" in (kind := self.kinds[layer]) or "Line" in kind:
+            return False
+        if "Polygon" in kind or len(self.kinds) == 1:
+            return True
+        return bool((shapely.get_dimensions(self.read(layer, columns=[], max_features=PEEK).geometry) == 2).any())
+
+    def polygon_layer(self) -> str:
+        """The one that is named, or else the only one."""
+        if not (likely := [self.named] if self.named else list(filter(self._has_polygons, self.kinds))):
+            raise InputError(f"{self.path} has no layer of polygons.")
+        if len(likely) > 1:
+            names = ", ".join(likely)
+            raise InputError(
+                f"{self.path} has several layers of polygons: {names}. Name one, as {self.path}:{likely[0]}"
+            )
+        return likely[0]
 
 
 def _own_crs(vector: Vector, own: str | None, crs: CRS) -> CRS:
@@ -133,19 +168,16 @@ def _followed(shapes: Array, box: tuple[float, ...] | None) -> Array:
 
 def _read(vector: Vector, crs: CRS, near: shapely.Geometry | None, is_area: bool) -> tuple[Array, dict[str, Array]]:
     """Valid shapes in `crs`, and their attributes."""
+    layer = (file := VectorFile(vector)).polygon_layer()
+    own = _own_crs(vector, file.info(layer)["crs"], crs)
     try:
-        path, layer = _path_and_layer(vector)
-        own = _own_crs(vector, pyogrio.read_info(path, layer=layer)["crs"], crs)
         box = _box_in(own, near, crs) if near else None
-        packed, columns = _features(path, layer, box)
-        shapes = _finite(shapely.from_wkb(packed, on_invalid="fix"))
+        shapes = (table := file.read(layer, bbox=box, columns=[] if is_area else None)).geometry
         if own is not crs:
             shapes = _finite(converted(_followed(shapes, box) if is_area else shapes, own, crs))
-    except (DataSourceError, DataLayerError) as error:
-        raise InputError(f"{vector} cannot be read as a vector layer: {error}") from error
     except ProjError as error:
         raise InputError(f"The CRS of {vector} cannot be converted to the raster's, {crs.name}.") from error
-    return shapely.make_valid(shapes, method="structure"), columns
+    return shapely.make_valid(shapes, method="structure"), table.columns
 
 
 def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None) -> Polygons:

@@ -15,7 +15,7 @@ from ..layers import geopackage
 from ..layers.roof_tables import RoofTables
 from ..layers.schema import ROOF_LAYERS
 from ..layers.vectors import Area, Vector, check_vector_path, read_area, read_polygons, vector_file
-from ..outputs import drafting, kept_for
+from ..outputs import File, check_not_input, drafting, kept_for
 from .blocks import Cell, Core, Found, Scan
 from .cluster import cluster
 from .crew import Crew, Foreman, threads
@@ -117,8 +117,8 @@ def create_layers(path: Path, tables: RoofTables) -> None:
 
 
 def vectorize_roofs(
-    rasters: str | PathLike[str] | Sequence[str | PathLike[str]],
-    output: str | PathLike[str],
+    rasters: File | Sequence[File],
+    output: File,
     *,
     footprints: Vector | None = None,
     area: Area | None = None,
@@ -152,6 +152,9 @@ def vectorize_roofs(
         overwrite: replace `output` if it exists.
         report: called before the work and then often. An exception that it raises cancels the job.
 
+    Returns:
+        The job's figures, such as `buildings`. Its `outcome()` says them in words.
+
     Raises:
         InputError: with a message that names the cause. Nothing has been written.
     """
@@ -164,6 +167,7 @@ def vectorize_roofs(
         drafting(Path(output), overwrite, [*paths, *vectors]) as draft,
         open_mosaic(paths, bands, crs, pixel_size, draft.parent) as mosaic,
     ):
+        check_not_input(Path(output), mosaic.parts())
         job = RoofJob(mosaic, load_tools(model, device), area, footprints, Detail(detail), kept_for(Path(output)))
         with cluster(job.site, scheduler, device) if scheduler else threads(job.site) as crew:
             if scheduler:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from ..words import counted, remarks
 
+LEAST_GAP_KM2 = 1e-4
+"""A gap that could hide a house is mentioned, however large the area."""
+
 
 def _span(seconds: float) -> str:
     if seconds < 90:
@@ -55,11 +58,13 @@ class Progress:
         return self._remarked(f"Buildings so far: {self.buildings:,}, from {self.named_bands()}.")
 
     def outcome(self) -> str:
-        unread = 1 - self.read_km2 / self.area_km2
+        gap_km2 = self.area_km2 - self.read_km2
+        percent = round(100 * gap_km2 / self.area_km2)
         figures = {
             "{} with a rough outline only (source = fallback).": self.fallbacks,
             "{} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
             "{} of the footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
-            "{}% of the area has no imagery; coverage shows the rest.": round(100 * unread),
+            "{}% of the area has no imagery; coverage shows the rest.": percent,
+            "Under 1% of the area has no imagery; coverage shows the rest.": not percent and gap_km2 > LEAST_GAP_KM2,
         }
         return " ".join([f"{counted(self.buildings, 'building')}.", *remarks(figures)])

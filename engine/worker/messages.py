@@ -9,7 +9,6 @@ import shapely
 from ..layers.schema import Table
 
 Emit = Callable[..., None]
-PROGRESS_SECONDS = 0.1
 
 
 def _values(column: Any) -> list[Any]:

@@ -48,11 +48,12 @@ def serve(**more_operations: Callable[..., Any]) -> None:
 
     Thread(target=listen, daemon=True).start()
     send("hello", prefix=sys.prefix)
-    from .operations import OPERATIONS
+    from . import facades, roofs
 
+    operations = roofs.OPERATIONS | facades.OPERATIONS | more_operations
     while request := inbox.get():
         try:
-            send("result", value=(OPERATIONS | more_operations)[request["operation"]](emit, **request["arguments"]))
+            send("result", value=operations[request["operation"]](emit, **request["arguments"]))
         except CancelledError:
             send("cancelled")
         except InputError as error:

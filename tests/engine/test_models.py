@@ -1,11 +1,12 @@
 import hashlib
 import json
+import os
 import shutil
 
 import pytest
 import torch
 from mansard import InputError
-from mansard.engine.cards import BUNDLED, FORMAT, read_card
+from mansard.engine.cards import BUNDLED, FORMAT, MOST_MB, read_card
 from mansard.engine.models import NETWORKS, load_network, save_model
 from mansard.engine.roofs.finder_network import PRESETS, FinderNetwork
 from safetensors.torch import save_file
@@ -37,6 +38,21 @@ def test_a_later_format_is_refused(model):
 def test_a_truncated_file_is_refused(model, name):
     (model / name).write_bytes((model / name).read_bytes()[:300])
     with pytest.raises(InputError, match="damaged"):
+        load_network("finder", model)
+
+
+@pytest.mark.parametrize("filler", [b"\0", b"\xff"])
+def test_weights_that_a_broken_copy_has_filled_up_are_refused(model, filler):
+    whole = (model / "finder.safetensors").read_bytes()
+    (model / "finder.safetensors").write_bytes(whole[:100_000].ljust(len(whole), filler))
+    with pytest.raises(InputError, match=r"damaged.*its weights are"):
+        load_network("finder", model)
+
+
+@pytest.mark.parametrize("name", ["card.json", "finder.safetensors"])
+def test_a_file_past_the_limit_is_refused(model, name):
+    os.truncate(model / name, MOST_MB * 10**6 + 1)
+    with pytest.raises(InputError, match=f"over {MOST_MB} MB"):
         load_network("finder", model)
 
 

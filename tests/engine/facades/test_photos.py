@@ -1,6 +1,7 @@
 import os
 import struct
 import zlib
+from unittest.mock import Mock
 
 import numpy as np
 import PIL.Image
@@ -118,6 +119,11 @@ def test_200_megapixels_are_read_and_more_are_refused_from_the_header(tmp_path):
         header = b"IHDR" + struct.pack(">II", side, side) + small[24:29]
         (tmp_path / "huge.png").write_bytes(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
         assert refusal(tmp_path / "huge.png").status == "too large"
+
+
+def test_a_photo_that_the_memory_cannot_hold_is_not_called_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr("mansard.engine.facades.photos._reduced", Mock(side_effect=MemoryError))
+    assert refusal(saved(tmp_path / "a.png")).status == "too large"
 
 
 def test_panoramas_are_known_by_tag_or_by_ends_that_join_but_wide_photos_are_not(tmp_path):

@@ -149,8 +149,8 @@ def test_a_stopped_run_goes_on_with_the_same_result_and_reads_changed_photos_aga
     with pytest.raises(InputError, match="Cancelled"):
         extract_windows(photos, output, on_progress=cancel, **options)
     assert not output.exists() and not os.listdir(tmp_path / "views")
-    (tmp_path / "views" / ".mansard-views").mkdir()
-    (tmp_path / "views" / ".mansard-views" / "left by a killed run.jpg").touch()
+    (left := tmp_path / "views" / ".mansard-files" / "draft").mkdir(parents=True)
+    (left / "left by a killed run.jpg").touch()
     os.utime(photos / "dag två" / "5 phone.HEIC", (0, 0))
     monkeypatch.setattr(Detector, "detect", lambda self, image: shapes.append(image.shape) or detect(self, image))
     assert extract_windows(photos, output, **options).resumed and shapes == [(800, 600, 3)]

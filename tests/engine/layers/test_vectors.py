@@ -62,3 +62,14 @@ def test_a_layer_with_no_crs_is_refused(tmp_path):
     save(tmp_path / "a.shp").with_suffix(".prj").unlink()
     with pytest.raises(InputError, match="has no CRS"):
         read_polygons(tmp_path / "a.shp", UTM)
+
+
+def test_wrongly_labelled_text_and_impossible_dates_are_refused(tmp_path):
+    save(tmp_path / "a.shp", PLOTS[:1], encoding="cp1252").with_suffix(".cpg").write_text("UTF-8")
+    (path := save(tmp_path / "a.geojson", PLOTS[:1])).write_bytes(
+        path.read_bytes().replace("Ærø".encode(), b"2020-02-31")
+    )
+    for name, cause in ("a.shp", "encoding"), ("a.geojson", "date"):
+        with pytest.raises(InputError, match=cause):
+            read_polygons(tmp_path / name, UTM)
+        assert read_area(tmp_path / name, UTM).equals(PLOTS[0])

@@ -6,9 +6,14 @@ from contextlib import closing
 import geopandas
 import numpy as np
 import pyogrio
+import pyproj
 import pytest
+import rasterio.shutil
 import shapely
 from mansard import InputError, vectorize_roofs
+from mansard.engine.layers import geopackage
+from mansard.engine.layers.schema import Table
+from mansard.engine.roofs.progress import Progress
 from support import CRS, assert_clean, f1, layer, shapes
 
 
@@ -137,6 +142,40 @@ def test_a_full_disk_leaves_the_old_output(scene, output, room, monkeypatch):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert output.read_text() == "old"
     assert vectorize_roofs(scene.raster, output, overwrite=True).buildings == len(shapes(scene.roofs))
+
+
+def test_an_empty_layer_that_a_full_disk_has_swallowed_is_a_failure(output, monkeypatch):
+    def write_all_but_the_last(path, *arguments, layer, **options):
+        if layer != "b":
+            write(path, *arguments, layer=layer, **options)
+
+    write = pyogrio.raw.write
+    monkeypatch.setattr(pyogrio.raw, "write", write_all_but_the_last)
+    schema, tables = dict.fromkeys("ab", ("Point", {})), dict.fromkeys("ab", Table(np.empty(0, object)))
+    with pytest.raises(OSError, match="its layers"):
+        geopackage.append(output, schema, tables, pyproj.CRS(CRS))
+
+
+def test_a_small_gap_in_a_large_area_is_mentioned():
+    assert "Under 1% of the area has no imagery" in Progress(100, 0.3, (1,), "cpu", 1, "", read_km2=99.9).outcome()
+    assert Progress(100, 0.3, (1,), "cpu", 1, "", read_km2=100 - 1e-6).outcome() == "0 buildings."
+
+
+def test_imagery_inside_the_output_is_not_replaced(scene, tmp_path):
+    rasterio.shutil.copy(scene.save(tmp_path / "a.tif", scene.pixels[:, :64, :64]), both := tmp_path / "b.gpkg", "GPKG")
+    rasterio.shutil.copy(both, tmp_path / "view.vrt", driver="VRT")
+    for raster in both, f"GPKG:{both}:b", tmp_path / "view.vrt":
+        with pytest.raises(InputError, match="also an input"):
+            vectorize_roofs(raster, both, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("raster", "name"), [(None, "a;b.gpkg"), (None, "a!b.gpkg"), (None, "caf\udce9.gpkg"), ("caf\udce9.tif", "a.gpkg")]
+)
+def test_a_path_that_gdal_would_misread_is_refused(scene, tmp_path, raster, name):
+    with pytest.raises(InputError, match="The path"):
+        vectorize_roofs(raster or scene.raster, tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_vast_and_intricate_footprint_is_a_building(scene, tmp_path, output):

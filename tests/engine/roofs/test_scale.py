@@ -30,7 +30,7 @@ from mansard.engine.roofs.neighbours import Neighbourhood
 from mansard.engine.roofs.reader import Reader
 from mansard.engine.roofs.scene import crop_of
 from mansard.engine.roofs.tools import load_tools
-from mansard.engine.worker.operations import stream_roofs
+from mansard.engine.worker.roofs import stream_roofs
 from support import assert_clean, layer
 
 STREETS = 4

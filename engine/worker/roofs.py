@@ -1,4 +1,4 @@
-"""What the plugin can ask of the engine. Geometries travel as hex WKB in the raster's CRS."""
+"""What the Roofs tab and its algorithm can ask of the engine. Geometries travel as hex WKB in the raster's CRS."""
 
 import time
 from collections.abc import Callable
@@ -21,9 +21,9 @@ from ..roofs.job import RoofJob, create_layers, vectorize_roofs
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
 from ..roofs.tools import load_tools
-from . import facades
-from .messages import PROGRESS_SECONDS, Emit, packed
+from .messages import Emit, packed
 
+PROGRESS_SECONDS = 0.1
 BUILDINGS_PER_MESSAGE = 40
 """Few enough for QGIS to write between two repaints."""
 
@@ -126,5 +126,4 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "write_roofs": write_roofs,
     "stream_roofs": stream_roofs,
     "pick": pick,
-    **facades.OPERATIONS,
 }
