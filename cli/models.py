@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from ..engine.errors import InputError
 from ..engine.roofs.detail import Detail
+from ..engine.words import counted
 from .display import console, progress_bar
 from .imports import importing
 from .options import (
@@ -147,7 +148,7 @@ def train(
                 announce=announce,
                 **run,
             )
-    console.print(f"Trained for {state.step:,} steps in {state.seconds / 60:.1f} minutes.")
+    console.print(f"Trained for {counted(state.step, 'step')} in {state.seconds / 60:.1f} minutes.")
     if verdict := read_card(output).get("verdict"):
         console.print(verdict["text"])
     extras = [name for name in (PICTURE, SKIPPED) if (output / name).exists()]

@@ -65,7 +65,7 @@ class Backbone(nn.Module):
         self.level0 = nn.Identity() if finest else nn.Sequential(conv_block(3, 64), conv_block(64, 64))
         self.level1, self.level2, self.level3, self.level4 = levels[:4]
         self.level5 = levels[4] if full else conv_block(widths[3], 128, stride=2)
-        # The first filters are learned only on a GPU: without them, a training step takes a third less time.
+        # The first filters are learned only on a GPU, which spares a CPU the way back through the largest maps.
         self.level1.requires_grad_(not self.is_resnet)
         self.level2.requires_grad_(False)
         self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(3, 1, 1), persistent=False)
