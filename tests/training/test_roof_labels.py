@@ -1,5 +1,6 @@
 import geopandas
 import numpy as np
+import pandas
 import pytest
 import shapely
 from mansard import InputError
@@ -62,6 +63,13 @@ def test_footprints_are_repaired_and_the_rest_is_counted_and_placed(scene, mosai
     )
     shown = labels.skipped.on_map(mosaic)
     assert dict(zip(shown.causes, shown.shapes, strict=True))["under 2 m²"].contains(tiny) and len(shown.shapes) == 3
+
+
+def test_faces_are_parted_by_a_building_number_that_some_lack(scene, mosaic, tmp_path):
+    x, y = scene.bounds[:2]
+    faces = [shapely.box(x + 5 * n, y + 5, x + 5 * n + 5, y + 15) for n in range(5)]
+    path = save(tmp_path / "faces.gpkg", faces, Building=pandas.array([1, 1, None, None, 0], "Int64"))
+    assert [len(roof.faces) for roof in read_roof_labels(path, mosaic).roofs] == [2, 2, 1]
 
 
 def test_a_terrace_is_footprints_unless_the_user_says_faces(scene, mosaic, tmp_path):

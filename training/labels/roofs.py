@@ -182,7 +182,7 @@ def read_roof_labels(vector: Vector, mosaic: Mosaic, area: Area | None = None, k
     """
     layers = Layers(vector)
     is_results = layers.fields("buildings") >= RESULT_FIELDS and layers.named in ("", "buildings", "faces", "edges")
-    features = layers.read("buildings" if is_results else _chosen_layer(layers), mosaic.crs)
+    features = layers.features("buildings" if is_results else _chosen_layer(layers), mosaic.crs)
     middles = shapely.centroid(shapely.envelope(features.shapes))
     if not (seen := shapely.intersects(mosaic.map_extent, middles)).any():
         raise InputError(f"No feature of {vector} is on the imagery. Is it empty, or its CRS wrong?")
@@ -195,7 +195,9 @@ def read_roof_labels(vector: Vector, mosaic: Mosaic, area: Area | None = None, k
         has_faces = is_results and kind != "footprints" and "building_id" in layers.fields("faces")
         # Results that were read as outlines have one face each, which does not make them flat.
         has_faces &= bool((features.columns["faces"] > 1).any())
-        labels = _from_results(on_ground(features), on_ground(layers.read("faces", mosaic.crs)) if has_faces else None)
+        labels = _from_results(
+            on_ground(features), on_ground(layers.features("faces", mosaic.crs)) if has_faces else None
+        )
     else:
         labels = _from_layer(on_ground(features), kind, mosaic.extent)
     _sift(labels, mosaic)

@@ -15,7 +15,7 @@ def from_viewer(path: Path, photos: Path | None) -> Iterator[Annotation]:
     layers = Layers(path)
     if not (layers.fields("photos") >= {"photo_id", "path"} and layers.fields("windows") >= {"photo_id", "source"}):
         raise InputError(f"{path} is not a result of mansard windows: it lacks the layer photos or windows.")
-    table, windows = layers.read("photos").columns, layers.read("windows")
+    table, windows = layers.features("photos").columns, layers.features("windows")
     by_hand = np.isin(windows.columns["source"].astype(str), ["edited", "drawn"])
     for number, name, width, height, reviewed in zip(
         *(table[column] for column in ("photo_id", "path", "width", "height", "reviewed")), strict=True
