@@ -16,6 +16,10 @@ ROOT = Path(__file__).resolve().parent.parent
 RESOURCES = ROOT / "resources"
 ICON = str(RESOURCES / "icon.svg")
 
+Report = Callable[[float, str], None]
+"""Takes the share done and a line of text."""
+IsCancelled = Callable[[], bool]
+
 
 class PluginError(Exception):
     """Carries one message for the user and one for the log."""
@@ -30,7 +34,7 @@ class CancelledError(Exception):
 
 
 @contextmanager
-def cancelling(feedback: Any, is_cancelled: Callable[[], bool]) -> Iterator[Any]:
+def cancelling(feedback: Any, is_cancelled: IsCancelled) -> Iterator[Any]:
     """Passes a cancellation on to a `QgsFeedback`, while a call that blocks on the network holds it."""
     over = Event()
 

@@ -15,13 +15,18 @@ from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import Any
 
-from ..common import CancelledError, PluginError
+from ..common import CancelledError, IsCancelled, PluginError, Report
 from ..setup import environment
 from ..setup.processes import start
 
 Message = dict[str, Any]
 CANCEL_SECONDS = 1.2
 """An engine that takes longer to give up a request is killed."""
+
+
+def progress_to(report: Report) -> Callable[[Message], None]:
+    """For a request whose only messages are of its progress."""
+    return lambda message: report(message["share"], message["text"])
 
 
 class Worker:
@@ -79,7 +84,7 @@ class Engine:
         self,
         operation: str,
         arguments: dict[str, Any],
-        is_cancelled: Callable[[], bool] = lambda: False,
+        is_cancelled: IsCancelled = lambda: False,
         on_message: Callable[[Message], None] = lambda message: None,
     ) -> Any:
         while not self._turn.acquire(timeout=0.1):
@@ -99,7 +104,7 @@ class Engine:
             self._turn.release()
 
     def _answer(
-        self, worker: Worker, number: int, is_cancelled: Callable[[], bool], on_message: Callable[[Message], None]
+        self, worker: Worker, number: int, is_cancelled: IsCancelled, on_message: Callable[[Message], None]
     ) -> Any:
         deadline = None
         while True:

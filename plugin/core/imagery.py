@@ -4,21 +4,35 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
 from osgeo import gdal
 from qgis.core import Qgis, QgsGeometry, QgsMultiBandColorRenderer, QgsRasterBlockFeedback, QgsRasterLayer, QgsRectangle
 
-from ..common import PluginError, cancelling
+from ..common import IsCancelled, PluginError, Report, cancelling
 from .client import Engine
+from .files import unwritable
 from .geometry import metres_per_unit
 
 WEB_METRES = 0.3
 MARGIN_M = 40
 """Read beyond the area, so that the buildings on its border are whole."""
 PIECE_PX, MOST_PIXELS = 512, 1_000_000_000
+
+
+@contextmanager
+def _checked(path: Path) -> Iterator[None]:
+    """Notices GDAL's failure to write. Only from QGIS 3.38 does it raise its errors."""
+    gdal.ErrorReset()
+    try:
+        yield
+    except (RuntimeError, AttributeError) as error:
+        raise unwritable(path, gdal.GetLastErrorMsg() or repr(error)) from error
+    if gdal.GetLastErrorType() >= gdal.CE_Failure:
+        raise unwritable(path, gdal.GetLastErrorMsg())
 
 
 class Imagery:
@@ -48,8 +62,8 @@ class Imagery:
         engine: Engine,
         area: QgsGeometry,
         folder: Path,
-        report: Callable[[float, str], None],
-        is_cancelled: Callable[[], bool],
+        report: Report,
+        is_cancelled: IsCancelled,
     ) -> str:
         if self._file and engine.request("can_open", {"raster": self._file}, is_cancelled):
             return str(self._file)
@@ -64,9 +78,7 @@ class Imagery:
         level = min(self._provider.nativeResolutions(), key=lambda size: abs(math.log(size / wanted[1])), default=None)
         return (level, level) if level else wanted
 
-    def _copy(
-        self, area: QgsGeometry, path: Path, report: Callable[[float, str], None], is_cancelled: Callable[[], bool]
-    ) -> None:
+    def _copy(self, area: QgsGeometry, path: Path, report: Report, is_cancelled: IsCancelled) -> None:
         metres = metres_per_unit(self.crs, area.boundingBox().center())
         area = area.buffer(MARGIN_M / min(metres), 2)
         box, (dx, dy) = area.boundingBox().intersect(self.extent), self._pixel_size(metres)
@@ -78,17 +90,20 @@ class Imagery:
                 f"That is {width * height / 1e9:,.1f} billion pixels of {self.name}, and a run fetches at most "
                 "one billion. Choose a smaller area."
             )
-        copy = self._create(path, width, height)
-        copy.SetGeoTransform([left, dx, 0, top, 0, -dy])
         pieces, delivered = list(product(range(0, height, PIECE_PX), range(0, width, PIECE_PX))), False
+        with _checked(path):
+            copy = self._create(path, width, height)
+            copy.SetGeoTransform([left, dx, 0, top, 0, -dy])
         with cancelling(QgsRasterBlockFeedback(), is_cancelled) as feedback:
             for done, (y, x) in enumerate(pieces):
                 size = min(PIECE_PX, width - x), min(PIECE_PX, height - y)
                 piece = QgsRectangle(left + x * dx, top - (y + size[1]) * dy, left + (x + size[0]) * dx, top - y * dy)
                 if area.intersects(piece) and not feedback.isCanceled():
                     report(done / len(pieces), f"Reading {self.name}…")
-                    delivered |= self._write(copy, piece, (x, y, *size), feedback)
-        copy.FlushCache()
+                    if bands := self._read(piece, size, feedback):
+                        with _checked(path):
+                            self._write(copy, (x, y, *size), bands)
+                        delivered = True
         if not delivered:
             raise PluginError(
                 f"{self.name} gave no imagery for this area. Check that it shows when you zoom in there.",
@@ -125,24 +140,28 @@ class Imagery:
         if provider.sourceHasNoDataValue(number):
             band.SetNoDataValue(provider.sourceNoDataValue(number))
 
-    def _write(
-        self, copy: gdal.Dataset, piece: QgsRectangle, window: tuple[int, ...], feedback: QgsRasterBlockFeedback
-    ) -> bool:
-        """Whether the piece had imagery. One of a single colour is a server's blank, and stays a gap."""
-
-        def read(band: int) -> bytes:
-            # `data` points into the block, which must therefore outlive it.
-            block = self._provider.block(band, piece, *window[2:], feedback)
-            return bytes(block.data())
-
+    def _read(self, piece: QgsRectangle, size: tuple[int, int], feedback: QgsRasterBlockFeedback) -> list[bytes]:
+        """Each band, or a picture's BGRA. A picture of a single colour is a server's blank, and stays a gap."""
+        gdal.ErrorReset()
+        numbers = [1] if self._is_picture else range(1, self._provider.bandCount() + 1)
+        # `data` points into the block, which must therefore outlive it.
+        blocks = [self._provider.block(number, piece, *size, feedback) for number in numbers]
+        bands = [bytes(block.data()) for block in blocks]
         if self._is_picture:
-            bgra = read(1)
-            if bgra == bgra[:4] * (len(bgra) // 4):
-                return False
-            copy.WriteRaster(
-                *window, bgra, band_list=[3, 2, 1, 4], buf_pixel_space=4, buf_line_space=4 * window[2], buf_band_space=1
+            return [] if bands[0] == bands[0][:4] * (len(bands[0]) // 4) else bands
+        # Bands may have no value for a gap, and would show it as black ground. QGIS 3.22 leaves the error to GDAL.
+        has_failed = gdal.GetLastErrorType() >= gdal.CE_Failure or not all(block.isValid() for block in blocks)
+        if has_failed and not feedback.isCanceled():
+            raise PluginError(
+                f"Part of {self.name} cannot be read. Is its file cut short, or did its server fail?",
+                "\n".join([*feedback.errors(), gdal.GetLastErrorMsg()]).strip(),
             )
-            return True
-        for band in range(1, copy.RasterCount + 1):
-            copy.GetRasterBand(band).WriteRaster(*window, read(band))
-        return True
+        return [] if has_failed else bands
+
+    def _write(self, copy: gdal.Dataset, window: tuple[int, ...], bands: list[bytes]) -> None:
+        if self._is_picture:
+            spacing = {"buf_pixel_space": 4, "buf_line_space": 4 * window[2], "buf_band_space": 1}
+            copy.WriteRaster(*window, bands[0], band_list=[3, 2, 1, 4], **spacing)
+        else:
+            copy.WriteRaster(*window, b"".join(bands))
+        copy.FlushCache()

@@ -14,6 +14,7 @@ from .styles import apply_style
 PARTS = "buildings", "faces", "edges", "corners"
 TOP_TO_BOTTOM = "corners", "buildings", "edges", "faces", "coverage"
 ROLE, THRESHOLD = "mansard/role", "mansard/threshold"
+Mark = Callable[[QgsVectorLayer, str], None]
 
 
 def file_of(layer: QgsMapLayer) -> Path:
@@ -37,9 +38,7 @@ def mark(layer: QgsVectorLayer, role: str) -> None:
     layer.setCustomProperty(ROLE, role)
 
 
-def load_group(
-    path: Path, roles: Sequence[str] = TOP_TO_BOTTOM, mark: Callable[[QgsVectorLayer, str], None] = mark
-) -> None:
+def load_group(path: Path, roles: Sequence[str] = TOP_TO_BOTTOM, mark: Mark = mark) -> None:
     layers = [open_layer(path, role) for role in roles]
     group = QgsProject.instance().layerTreeRoot().insertGroup(0, path.stem)
     for layer in layers:

@@ -2,71 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from shutil import rmtree
-from tempfile import mkdtemp
-from traceback import clear_frames
 from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsCoordinateTransformContext,
-    QgsFeatureRequest,
-    QgsFeatureSink,
-    QgsFields,
     QgsGeometry,
-    QgsRectangle,
-    QgsVectorFileWriter,
-    QgsWkbTypes,
 )
 
-from ..common import CancelledError, PluginError, setting
+from ..common import IsCancelled, PluginError, Report, setting
 from .client import Engine, Message
+from .files import scratch
 from .geometry import polygons_in, reprojected, to_hex
 from .imagery import Imagery
+from .vectors import Vectors
 
 DETAILS = {"outline": "Outline only", "main": "Main faces", "fine": "Fine: dormers and terraces"}
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    folder = Path(mkdtemp(prefix="mansard-"))
-    try:
-        yield folder
-    except Exception as error:
-        # The traceback's variables hold files open, and Windows cannot delete those.
-        clear_frames(error.__traceback__)
-        raise
-    finally:
-        rmtree(folder, ignore_errors=True)
-
-
-@dataclass
-class Footprints:
-    source: Any
-    """Anything with `getFeatures` that is safe to read in the background."""
-    fields: QgsFields
-
-    def save(
-        self, folder: Path, crs: QgsCoordinateReferenceSystem, box: QgsRectangle, is_cancelled: Callable[[], bool]
-    ) -> tuple[str, int]:
-        """Copies those in a box to a file, so that memory layers, databases and filters all work, and counts them."""
-        path, context = str(folder / "footprints.gpkg"), QgsCoordinateTransformContext()
-        options = QgsVectorFileWriter.SaveVectorOptions()
-        # A field named fid or geom is then an attribute like any other.
-        options.layerOptions = ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
-        writer = QgsVectorFileWriter.create(path, self.fields, QgsWkbTypes.Type.Unknown, crs, context, options)
-        wanted = QgsFeatureRequest().setDestinationCrs(crs, context).setFilterRect(box)
-        count = 0
-        for count, feature in enumerate(self.source.getFeatures(wanted), 1):  # noqa: B007
-            if is_cancelled():
-                raise CancelledError
-            if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
-                raise PluginError(f"The footprints cannot be copied: {writer.errorMessage()}")
-        return path, count
 
 
 @dataclass
@@ -76,14 +28,14 @@ class RoofRequest:
     """In the imagery's CRS."""
     detail: str
     model: str
-    footprints: Footprints | None = None
+    footprints: Vectors | None = None
 
     def send(
         self,
         engine: Engine,
         operation: str,
-        report: Callable[[float, str], None],
-        is_cancelled: Callable[[], bool],
+        report: Report,
+        is_cancelled: IsCancelled,
         on_features: Callable[[dict[str, Any]], None] = lambda layers: None,
         **arguments: Any,
     ) -> Any:
@@ -95,9 +47,10 @@ class RoofRequest:
 
         with scratch() as folder:
             if self.footprints:
-                box = self.area.boundingBox()
-                arguments["footprints"], count = self.footprints.save(folder, self.imagery.crs, box, is_cancelled)
-                if not count:
+                arguments["footprints"] = str(path := folder / "footprints.gpkg")
+                if not self.footprints.save(
+                    path, "footprints", self.imagery.crs, self.area.boundingBox(), is_cancelled
+                ):
                     raise PluginError("The footprint layer has no feature in the area.")
             arguments.update(
                 raster=self.imagery.file(engine, self.area, folder, report, is_cancelled),

@@ -7,7 +7,6 @@ from typing import Any
 
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsRectangle, QgsVectorLayer
 
-from ..common import PluginError
 from .layers import PARTS, TOP_TO_BOTTOM, set_threshold, shown_layers, threshold_of
 from .writing import Writer
 
@@ -45,28 +44,19 @@ class Store(Writer):
 
     def allow_verdicts(self) -> None:
         """Adds the `review` field, if the file has none yet."""
-        buildings = self.layers["buildings"]
-        if buildings.fields().lookupField("review") < 0:
+        if self.layers["buildings"].fields().lookupField("review") < 0:
             # Declared in a URI, since Qt 5 and Qt 6 name a field's type differently.
-            if not buildings.dataProvider().addAttributes(
-                QgsVectorLayer("None?field=review:string(0)", "", "memory").fields().toList()
-            ):
-                raise PluginError(f"{self.path.name} cannot be written. Is it read-only?")
-            for layer in [buildings, *shown_layers(self.path)]:
-                layer.reload()
-                layer.updateFields()
+            self.add_fields("buildings", QgsVectorLayer("None?field=review:string(0)", "", "memory").fields().toList())
             set_threshold(self.path, threshold_of(self.path))
 
     def _swap(self, old: Building, new: Building) -> None:
-        if any(layer.isEditable() for layer in shown_layers(self.path)):
-            raise PluginError(
-                "Leave QGIS's own edit mode on the roof layers first, so that the two do not undo each other's work."
-            )
+        """Leaves alone the parts that the two share. New features go in first, so that a fault loses nothing."""
+        self.check_not_in_edit_mode()
+        roles = [role for role in PARTS if old.get(role) is not new.get(role)]
         stale = self.building(old["buildings"][0]["building_id"]) if old else {}
-        # The new features go in before the old ones go, so that a fault in between loses nothing.
-        self.add({role: [self.copy(role, feature) for feature in features] for role, features in new.items()})
-        for role, features in stale.items():
-            self.layers[role].dataProvider().deleteFeatures([feature.id() for feature in features])
+        self.add({role: [self.copy(role, feature) for feature in new.get(role, [])] for role in roles})
+        for role in roles:
+            self.delete(role, (feature.id() for feature in stale.get(role, [])))
         self.refresh()
 
     def copy(self, role: str, feature: QgsFeature, **changes: Any) -> QgsFeature:
@@ -74,9 +64,11 @@ class Store(Writer):
         return self.feature(role, feature.geometry(), **{**{name: feature[name] for name in names}, **changes})
 
     def change(self, old: Building, new: Building) -> None:
-        self._swap(old, new)
+        """It is noted first, so that one that a full disk cuts short can be undone too."""
+        self.check_not_in_edit_mode()
         self.done.append((old, new))
         self.undone.clear()
+        self._swap(old, new)
 
     def undo(self) -> None:
         if self.done:

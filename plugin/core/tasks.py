@@ -7,9 +7,18 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from qgis.core import QgsApplication, QgsTask
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 
 from ..common import CancelledError, PluginError
+
+
+def delay(milliseconds: int, act: Callable[[], None]) -> QTimer:
+    """A timer that acts once, so long after it was last started."""
+    timer = QTimer()
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.timeout.connect(act)
+    return timer
 
 
 class Task(QgsTask):

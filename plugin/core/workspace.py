@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProject
-from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry
+from qgis.PyQt.QtCore import pyqtSignal
 
-from ..common import PluginError, home, remember, setting
+from ..common import PluginError, remember, setting
 from .client import Engine
 from .editing import redraw, sides
+from .files import new_output
+from .follower import Follower
 from .geometry import metres_per_unit, reprojected, to_hex
-from .layers import file_of, load_group, reveal, shown_layers
+from .inflow import Inflow
+from .layers import ROLE, load_group, reveal
 from .request import RoofRequest
 from .store import Store
 from .tasks import Task
@@ -29,52 +29,30 @@ STOPPED = (
 )
 
 
-def new_output(name: str = "roofs", folder: Path | None = None) -> Path:
-    """A free name, by default beside the project or in Mansard's own folder. Never temporary: verdicts are work."""
-    folder = folder or Path(QgsProject.instance().homePath() or home() / "results")
-    names = (f"{name} {datetime.now():%Y-%m-%d %H%M}{f' ({n})' * (n > 1)}.gpkg" for n in count(1))
-    return next(folder / each for each in names if not (folder / each).exists())
-
-
-class Workspace(QObject):
-    failed = pyqtSignal(object)
-    """With a `PluginError`."""
+class Workspace(Follower):
     changed = pyqtSignal()
     """The results, or which are current, or whether a job runs."""
     ended = pyqtSignal(str)
     """A run is over, with its outcome in words."""
 
     def __init__(self, engine: Engine) -> None:
-        super().__init__()
-        self.engine = engine
+        super().__init__(engine, ROLE)
         self.store: Store | None = None
         self.run: Task | None = None
-        self._output, self._model = Path(), ""
-        self._target: Store | None = None
-        self._arrived: deque[dict[str, Any]] = deque()
-        self._writer = QTimer(self)
-        self._writer.timeout.connect(self._write_one)
-        # Queued, since Processing marks a layer as ours only after it has added it.
-        QgsProject.instance().layersAdded.connect(self.follow_project, Qt.ConnectionType.QueuedConnection)
-        QgsProject.instance().layersRemoved.connect(self.follow_project)
+        self._inflow: Inflow | None = None
 
     def close(self) -> None:
-        QgsProject.instance().layersAdded.disconnect(self.follow_project)
-        QgsProject.instance().layersRemoved.disconnect(self.follow_project)
-        self._writer.stop()
-        self.store = self._target = None
+        super().close()
+        if self._inflow:
+            self._inflow.timer.stop()
+        self.store = self._inflow = None
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Wraps what a user does: a refusal becomes a message, and the dock catches up."""
-        try:
+        """A guard, after which the dock catches up."""
+        with self.guard():
             yield
-        except PluginError as error:
-            self.failed.emit(error)
         self.changed.emit()
-
-    def files(self) -> list[Path]:
-        return sorted({file_of(layer) for layer in shown_layers()})
 
     def follow_project(self) -> None:
         with self.changing():
@@ -88,6 +66,7 @@ class Workspace(QObject):
             load_group(path)
         if not self.store or self.store.path != path:
             self.store = Store(path)
+            self.changed.emit()
         return self.store
 
     def warm_up(self, model: str) -> None:
@@ -107,54 +86,29 @@ class Workspace(QObject):
         ).start()
 
     def vectorize(self, request: RoofRequest, output: Path) -> Task:
-        if output.exists():
-            raise PluginError(f"{output.name} exists already. Choose another name, or leave the field empty.")
+        inflow = self._inflow = Inflow(lambda: self.open(output))
 
         def work(task: Task) -> Any:
+            def is_over() -> bool:
+                return bool(task.isCanceled() or inflow.error)
+
             return request.send(
-                self.engine, "stream_roofs", task.report, task.isCanceled, self._arrived.append, output=str(output)
+                self.engine, "stream_roofs", task.report, is_over, inflow.arrived.append, output=str(output)
             )
 
-        self._output, self._target, self._model = output, None, request.model
-        self._writer.start(20)
-        self.run = Task("Vectorizing roofs", work, self._run_ended).start()
+        def done(task: Task) -> None:
+            inflow.finish()
+            self.run = self._inflow = None
+            error = inflow.error or task.error
+            self.ended.emit(task.value if task.value and not error else STOPPED if inflow.store else "Stopped.")
+            with self.changing():
+                if error:
+                    raise error
+                if task.value:
+                    self.warm_up(request.model)
+
+        self.run = Task("Vectorizing roofs", work, done).start()
         return self.run
-
-    def _write_one(self) -> None:
-        """One message a tick, so that QGIS repaints and answers in between."""
-        if not self._arrived:
-            return
-        try:
-            if not self._target:
-                self._target = self.open(self._output)
-                self.changed.emit()
-            layers = self._arrived.popleft()
-            self._target.add(self._target.unpack(layers))
-            if "coverage" in layers:
-                self._target.refresh()
-        except PluginError as error:
-            self._writer.stop()
-            self._arrived.clear()
-            self.failed.emit(error)
-            if self.run in Task.running:
-                self.run.cancel()
-
-    def _run_ended(self, task: Task) -> None:
-        while self._arrived and self._writer.isActive():
-            self._write_one()
-        complete = task.value and self._writer.isActive()
-        self._writer.stop()
-        self._arrived.clear()
-        if self._target:
-            self._target.refresh()
-        stopped = STOPPED if self._target else "Stopped."
-        self.run = self._target = None
-        if task.error:
-            self.failed.emit(task.error)
-        if complete:
-            self.warm_up(self._model)
-        self.ended.emit(task.value if complete else stopped)
-        self.changed.emit()
 
     def _wait_for_numbers(self) -> None:
         """The engine numbers the buildings of a run, so none may be added beside it."""

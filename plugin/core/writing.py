@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsFeature, QgsField, QgsGeometry, QgsVectorLayer
 
 from ..common import PluginError
+from .files import unwritable
 from .geometry import from_hex
 from .layers import open_layer
 
@@ -48,10 +49,22 @@ class Writer:
 
     def check(self, role: str, is_written: bool) -> None:
         if not is_written:
+            raise unwritable(Path(self.path.name), "\n".join(self.layers[role].dataProvider().errors()))
+
+    def check_not_in_edit_mode(self) -> None:
+        if any(layer.isEditable() for layer in self.shown()):
             raise PluginError(
-                f"{self.path.name} cannot be written. Is it read-only, or the disk full?",
-                "\n".join(self.layers[role].dataProvider().errors()),
+                "Leave QGIS's own edit mode on these layers first, so that neither undoes the other's work."
             )
+
+    def add_fields(self, role: str, fields: list[QgsField]) -> None:
+        self.check(role, self.layers[role].dataProvider().addAttributes(fields))
+        for layer in self.layers[role], *self.shown():
+            layer.reload()
+            layer.updateFields()
+
+    def delete(self, role: str, ids: Iterable[int]) -> None:
+        self.check(role, not (ids := list(ids)) or self.layers[role].dataProvider().deleteFeatures(ids))
 
     def add(self, features: Features) -> None:
         for role, some in features.items():

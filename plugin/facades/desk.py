@@ -2,65 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsProject,
-    QgsVectorLayerFeatureSource,
-)
-from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsProject
+from qgis.PyQt.QtCore import pyqtSignal
 
 from ..common import PluginError
 from ..core.client import Engine
-from ..core.layers import file_of, load_group, shown_layers
-from ..core.request import Footprints
+from ..core.follower import Follower
+from ..core.layers import load_group
 from ..core.tasks import Task
+from ..core.vectors import Vectors
 from ..core.writing import Features
 from .layers import ON_MAP, ROLE, mark
 from .request import DEGREES
 from .survey import Survey
 
 
-class Desk(QObject):
-    failed = pyqtSignal(object)
-    """With a `PluginError`."""
+class Desk(Follower):
     opened = pyqtSignal()
     """Which GeoPackages there are, or which is current."""
     changed = pyqtSignal()
     """The current photo, or something in it."""
 
     def __init__(self, engine: Engine) -> None:
-        super().__init__()
-        self.engine, self._footprint_id = engine, ""
+        super().__init__(engine, ROLE)
+        self._footprint_id = ""
         self.crs = QgsCoordinateReferenceSystem(DEGREES)
         self.survey: Survey | None = None
         self.photo: QgsFeature | None = None
         self.windows: list[QgsFeature] = []
         self._files: list[Path] = []
-        # Queued, since Processing marks a layer as ours only after it has added it.
-        QgsProject.instance().layersAdded.connect(self.follow_project, Qt.ConnectionType.QueuedConnection)
-        QgsProject.instance().layersRemoved.connect(self.follow_project)
 
     def close(self) -> None:
-        QgsProject.instance().layersAdded.disconnect(self.follow_project)
-        QgsProject.instance().layersRemoved.disconnect(self.follow_project)
+        super().close()
         self.survey = self.photo = None
-
-    @contextmanager
-    def guard(self) -> Iterator[None]:
-        """Wraps what a user does: a refusal becomes a message."""
-        try:
-            yield
-        except PluginError as error:
-            self.failed.emit(error)
-
-    def files(self) -> list[Path]:
-        return sorted({file_of(layer) for layer in shown_layers(key=ROLE)})
 
     def follow_project(self) -> None:
         if (files := self.files()) != self._files:
@@ -97,9 +75,9 @@ class Desk(QObject):
     def use_footprints(self, layer: Any) -> None:
         self._footprint_id = "" if layer is None else layer.id()
 
-    def footprints(self) -> Footprints | None:
+    def footprints(self) -> Vectors | None:
         layer = QgsProject.instance().mapLayer(self._footprint_id)
-        return None if layer is None else Footprints(QgsVectorLayerFeatureSource(layer), layer.fields())
+        return None if layer is None else Vectors(layer)
 
     def ask(self, title: str, work: Callable[[Task], Any], use: Callable[[Any], None]) -> Task:
         """Does `work` in the background, and then has its result used."""

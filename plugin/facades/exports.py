@@ -1,18 +1,21 @@
-"""Has the engine write a report or a table from a GeoPackage that is open in QGIS."""
+"""Has the engine write a report, a table or a rectified view from a GeoPackage that is open in QGIS."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-from qgis.core import QgsCoordinateTransformContext, QgsVectorFileWriter
 from qgis.PyQt.QtWidgets import QFileDialog, QWidget
 
 from ..common import PluginError
-from ..core.client import Engine
-from ..core.layers import open_layer
-from ..core.request import scratch
+from ..core.client import Engine, progress_to
+from ..core.files import scratch
 from ..core.tasks import Task
-from .survey import ROLES
+from ..core.vectors import copy_layers
+from .desk import Desk
+from .quads import quad_of
+from .survey import ROLES, value
 
 
 def ask_where(parent: QWidget, title: str, suggestion: Path, kinds: dict[str, str]) -> Path | None:
@@ -26,26 +29,34 @@ def ask_where(parent: QWidget, title: str, suggestion: Path, kinds: dict[str, st
     return path
 
 
-def _copy(path: Path, copy: Path) -> None:
-    for role in ROLES:
-        options = QgsVectorFileWriter.SaveVectorOptions()
-        options.layerName = role
-        if copy.exists():
-            options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
-        layer, context = open_layer(path, role), QgsCoordinateTransformContext()
-        error, message, *_ = QgsVectorFileWriter.writeAsVectorFormatV3(layer, str(copy), context, options)
-        if error != QgsVectorFileWriter.WriterError.NoError:
-            raise PluginError(f"{path.name} cannot be copied for the engine: {message}")
-
-
 def export(engine: Engine, path: Path, target: Path, task: Task) -> str:
-    """The engine gets a copy, since it never touches a file that QGIS has open."""
     with scratch() as folder:
-        _copy(path, copy := folder / "windows.gpkg")
+        copy_layers(path, ROLES, copy := folder / "windows.gpkg")
         kind = "report" if target.suffix.lower() == ".html" else "output"
         return engine.request(
             "export_windows",
             {"geopackage": str(copy), "folder": str(path.parent), kind: str(target), "overwrite": True},
             task.isCanceled,
-            lambda message: task.report(message["share"], message["text"]),
+            progress_to(task.report),
         )
+
+
+def rectify(desk: Desk, selection: set[int], path: Path, say: Callable[[str], None]) -> None:
+    """Saves a view of the selected windows' wall, or else of the wall with the most windows."""
+    windows = [window for window in desk.windows if len(quad_of(window)) == 4]
+    if not desk.survey or desk.photo is None or not windows:
+        return
+    chosen = [window for window in windows if window.id() in selection] or windows
+    wall = Counter(value(window, "wall") for window in chosen).most_common(1)[0][0]
+    arguments = {
+        "path": str(desk.survey.file(desk.photo)),
+        "size": (desk.photo["width"], desk.photo["height"]),
+        "quads": [quad_of(window) for window in windows if value(window, "wall") == wall],
+        "field_of_view": value(desk.photo, "field_of_view"),
+        "output": str(path),
+    }
+    desk.ask(
+        "Rectifying a wall",
+        lambda task: desk.engine.request("rectify", arguments, task.isCanceled),
+        lambda _: say(f"Saved wall {wall} as {path}"),
+    )

@@ -1,18 +1,18 @@
-"""A photo with its windows, to zoom, pan, select in and draw on."""
+"""The windows on a photo, to select, reshape and draw."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF, QTransform
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from ..tools.base import DRAG_PX, LEFT, RIGHT
 from .layers import COLOURS
 from .quads import Quad
+from .zoom_view import ZoomView, where
 
-GRAB_PX, LABEL_FROM_PX, MOST_ZOOM = 9, 40, 16
+GRAB_PX, LABEL_FROM_PX = 9, 40
 MORE = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
@@ -26,11 +26,7 @@ def colour_of(condition: str, alpha: int = 255) -> QColor:
     return QColor(*map(int, COLOURS.get(condition, COLOURS["unassessed"]).split(",")), alpha)
 
 
-def _where(event: Any) -> QPointF:
-    return QPointF(event.position() if hasattr(event, "position") else event.localPos())
-
-
-class PhotoView(QWidget):
+class PhotoView(ZoomView):
     reshaped = pyqtSignal(object, object)
     """A window's id and its corners."""
     drawn = pyqtSignal(object)
@@ -42,9 +38,6 @@ class PhotoView(QWidget):
         self.selection: set[int] = set()
         self.sketch: list[tuple[float, float]] | None = None
         """The corners so far, while windows are being added."""
-        self.view_from_photo = QTransform()
-        self._frame, self._message, self._is_fitted = QRectF(), "", True
-        self._pictures: list[QPixmap] = []
         self._pressed: QPointF | None = None
         self._cursor, self._drag = QPointF(), ""
         self._grabbed: tuple[int, int] | None = None
@@ -53,18 +46,9 @@ class PhotoView(QWidget):
         self.setMinimumSize(320, 240)
 
     def show_message(self, message: str) -> None:
-        self._pictures, self._message, self._pressed, self.selection = [], message, None, set()
+        super().show_message(message)
+        self._pressed, self.selection = None, set()
         self.set_drawing(self.sketch is not None)
-
-    def show_picture(self, picture: QPixmap, width: int, height: int) -> None:
-        """The picture may be smaller than the photo, whose size this is."""
-        self._pictures, self._frame = [picture], QRectF(0, 0, width, height)
-        while (last := self._pictures[-1]).width() > 1200:
-            self._pictures.append(last.scaledToWidth(last.width() // 2, Qt.TransformationMode.SmoothTransformation))
-        self.fit()
-
-    def has_picture(self) -> bool:
-        return bool(self._pictures)
 
     def set_drawing(self, is_drawing: bool) -> None:
         self.sketch = [] if is_drawing else None
@@ -74,27 +58,6 @@ class PhotoView(QWidget):
         self.selection = ids & set(self.shapes)
         self.selected.emit()
         self.update()
-
-    def _fitting_scale(self) -> float:
-        return float(min(self.width() / self._frame.width(), self.height() / self._frame.height()))
-
-    def _look(self, scale: float, point: QPointF, at: QPointF) -> None:
-        """Shows a point of the photo at a place in the view."""
-        shift, self._is_fitted = at - point * scale, False
-        self.view_from_photo = QTransform(scale, 0, 0, scale, shift.x(), shift.y())
-        self.update()
-
-    def fit(self) -> None:
-        if self._pictures:
-            self._look(self._fitting_scale(), self._frame.center(), QRectF(self.rect()).center())
-        self._is_fitted = True
-
-    def resizeEvent(self, event: Any) -> None:
-        if self._is_fitted:
-            self.fit()
-
-    def _in_photo(self, at: QPointF) -> QPointF:
-        return self.view_from_photo.inverted()[0].map(at)
 
     def _corner_at(self, at: QPointF) -> tuple[float, float]:
         point = self._in_photo(at)
@@ -120,22 +83,15 @@ class PhotoView(QWidget):
             corners[self._grabbed[1]] = self._corner_at(self._cursor)
         return corners
 
-    def wheelEvent(self, event: Any) -> None:
-        if self._pictures:
-            scale, least = self.view_from_photo.m11() * 1.002 ** event.angleDelta().y(), self._fitting_scale()
-            self._look(min(scale, max(MOST_ZOOM, least)), self._in_photo(_where(event)), _where(event))
-            if scale <= least:
-                self.fit()
-
     def mousePressEvent(self, event: Any) -> None:
         if event.button() == RIGHT:
             self.set_drawing(self.sketch is not None)
-        elif self._pictures:
-            self._pressed = self._cursor = _where(event)
+        elif self.has_picture():
+            self._pressed = self._cursor = where(event)
             self._grabbed = self._handle(self._pressed) if event.button() == LEFT else None
 
     def mouseMoveEvent(self, event: Any) -> None:
-        last, self._cursor = self._cursor, _where(event)
+        last, self._cursor = self._cursor, where(event)
         if self._pressed is None:
             is_exact = self.sketch is not None or self._handle(self._cursor)
             self.setCursor(Qt.CursorShape.CrossCursor if is_exact else Qt.CursorShape.ArrowCursor)
@@ -147,7 +103,7 @@ class PhotoView(QWidget):
             self.update()
 
     def mouseReleaseEvent(self, event: Any) -> None:
-        pressed, drag, self._pressed, self._cursor = self._pressed, self._drag, None, _where(event)
+        pressed, drag, self._pressed, self._cursor = self._pressed, self._drag, None, where(event)
         moved = self._grabbed[0] if drag == "corner" and self._grabbed and self._grabbed[0] in self.shapes else None
         corners, self._drag = [] if moved is None else self._corners(moved), ""
         if moved is not None:
@@ -191,24 +147,12 @@ class PhotoView(QWidget):
             painter.setPen(QColor("white"))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, shape.label)
 
-    def paintEvent(self, event: Any) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(32, 34, 37))
-            painter.setPen(QColor("white"))
-            if not self._pictures:
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(20, 20, -20, -20), flags, self._message)
-                return
-            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-            target = self.view_from_photo.mapRect(self._frame)
-            enough = [each for each in self._pictures if each.width() >= target.width() * self.devicePixelRatioF()]
-            picture = enough[-1] if enough else self._pictures[0]
-            painter.drawPixmap(target, picture, QRectF(picture.rect()))
-            for key in sorted(self.shapes, key=self.selection.__contains__):
-                self._paint_window(painter, key, self.shapes[key])
-            painter.setPen(QPen(QColor(255, 0, 200), 2))
-            painter.setBrush(QColor(255, 0, 200, 30))
-            if self.sketch:
-                painter.drawPolygon(self._outline([*self.sketch, self._corner_at(self._cursor)]))
-            if self._drag == "box":
-                painter.drawRect(QRectF(self._pressed, self._cursor))
+    def paint_over(self, painter: QPainter) -> None:
+        for key in sorted(self.shapes, key=self.selection.__contains__):
+            self._paint_window(painter, key, self.shapes[key])
+        painter.setPen(QPen(QColor(255, 0, 200), 2))
+        painter.setBrush(QColor(255, 0, 200, 30))
+        if self.sketch:
+            painter.drawPolygon(self._outline([*self.sketch, self._corner_at(self._cursor)]))
+        if self._drag == "box" and self._pressed is not None:
+            painter.drawRect(QRectF(self._pressed, self._cursor))

@@ -8,8 +8,8 @@ from typing import Any
 from qgis.core import QgsGeometry, QgsPointXY, QgsRectangle
 
 from ..common import PluginError
+from ..core.files import scratch
 from ..core.geometry import metres_per_unit, ruler
-from ..core.request import scratch
 from ..core.tasks import Task
 from ..core.writing import Features
 from .desk import Desk
@@ -53,13 +53,13 @@ def _tie(desk: Desk) -> None:
 
     def work(task: Task) -> Any:
         with scratch() as folder:
-            file, _ = footprints.save(folder, desk.crs, box, task.isCanceled)
-            return desk.engine.request("face", {"footprints": file, **arguments}, task.isCanceled)
+            footprints.save(file := folder / "footprints.gpkg", "footprints", desk.crs, box, task.isCanceled)
+            return desk.engine.request("face", {"footprints": str(file), **arguments}, task.isCanceled)
 
     def change(layers: dict[str, Any], survey: Survey, features: Features) -> None:
         now = features["photos"][0]
         if layers and now.geometry().equals(photo.geometry()) and now["heading"] == photo["heading"]:
-            survey.add_fields(layers["facades"]["columns"], footprints.fields)
+            survey.add_footprint_fields(layers["facades"]["columns"], footprints.fields)
             features.update(survey.unpack(layers))
 
     desk.ask(

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle
 
-from ..common import setting
-from ..core.client import Engine
-from ..core.request import Footprints, scratch
+from ..common import IsCancelled, Report, setting
+from ..core.client import Engine, progress_to
+from ..core.files import scratch
+from ..core.vectors import Vectors
 
 DEGREES = "EPSG:4326"
 
@@ -21,11 +21,11 @@ class WindowRequest:
     """A folder or one photo."""
     output: Path
     model: str
-    footprints: Footprints | None = None
+    footprints: Vectors | None = None
     page: str = ""
     overwrite: bool = False
 
-    def send(self, engine: Engine, report: Callable[[float, str], None], is_cancelled: Callable[[], bool]) -> str:
+    def send(self, engine: Engine, report: Report, is_cancelled: IsCancelled) -> str:
         arguments = {
             "photos": self.photos,
             "output": str(self.output),
@@ -38,7 +38,6 @@ class WindowRequest:
             box = engine.request("ground_in_view", {"photos": self.photos}, is_cancelled) if self.footprints else None
             if self.footprints and box is not None:
                 crs = QgsCoordinateReferenceSystem(DEGREES)
-                arguments["footprints"] = self.footprints.save(folder, crs, QgsRectangle(*box), is_cancelled)[0]
-            return engine.request(
-                "write_windows", arguments, is_cancelled, lambda message: report(message["share"], message["text"])
-            )
+                arguments["footprints"] = str(path := folder / "footprints.gpkg")
+                self.footprints.save(path, "footprints", crs, QgsRectangle(*box), is_cancelled)
+            return engine.request("write_windows", arguments, is_cancelled, progress_to(report))

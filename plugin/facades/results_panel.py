@@ -9,10 +9,9 @@ from typing import Any
 from qgis.core import QgsFeature, QgsGeometry, QgsPointXY
 from qgis.PyQt.QtCore import QSignalBlocker, Qt
 from qgis.PyQt.QtWidgets import (
-    QComboBox,
-    QFileDialog,
     QGroupBox,
     QHeaderView,
+    QSizePolicy,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -20,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ..core.geometry import metres_per_unit, reprojected
 from ..tools.base import Highlight
+from ..ui.fields import ResultsPicker
 from ..ui.widgets import TaskBar, button, note, row, tool_button
 from .corrections import undo
 from .desk import Desk
@@ -56,12 +56,13 @@ class ResultsPanel(QGroupBox):
         super().__init__("Results")
         self._canvas, self._bar, self._desk = iface.mapCanvas(), iface.messageBar(), desk
         self.viewer, self.ring = Viewer(desk, iface.mainWindow()), Highlight(self._canvas, 3, 0)
-        self.files, self.photos, self.help, self.progress = QComboBox(), QTreeWidget(), note(), TaskBar()
+        self.files = ResultsPicker("windows", self._open)
+        self.photos, self.help, self.progress = QTreeWidget(), note(), TaskBar()
         self._items: dict[int, QTreeWidgetItem] = {}
-        self.files.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.files.activated.connect(lambda: self._open(self.files.currentData()))
         self.photos.setHeaderLabels(["Photo", "Windows", "To do"])
         self.photos.setRootIsDecorated(False)
+        self.photos.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.photos.setMinimumHeight(6 * self.fontMetrics().height())
         self.photos.setUniformRowHeights(True)
         self.photos.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.photos.header().setStretchLastSection(False)
@@ -90,10 +91,8 @@ class ResultsPanel(QGroupBox):
         self.table = button(
             "Export…", lambda: self._ask({".csv": "Table of photos", ".json": "COCO"}), "mActionFileSaveAs"
         )
-        files = row(self.files, button("", self._browse, "mActionFileOpen", "Open windows from a GeoPackage"))
-        files.setStretch(0, 1)
         layout = QVBoxLayout(self)
-        layout.addLayout(files)
+        layout.addWidget(self.files)
         layout.addWidget(self.photos, 1)
         layout.addLayout(row(*self.buttons.values(), self.undo, self.redo))
         layout.addWidget(self.help)
@@ -105,10 +104,7 @@ class ResultsPanel(QGroupBox):
 
     def _list(self) -> None:
         survey = self._desk.survey
-        self.files.clear()
-        for path in self._desk.files():
-            self.files.addItem(path.stem, str(path))
-        self.files.setCurrentIndex(self.files.findData(str(survey.path)) if survey else -1)
+        self.files.offer(self._desk.files(), survey.path if survey else None)
         with QSignalBlocker(self.photos):
             self.photos.clear()
             photos = survey.photos() if survey else []
@@ -166,13 +162,9 @@ class ResultsPanel(QGroupBox):
         aim(self._desk, point)
         self._canvas.setMapTool(self.tools["Open"])
 
-    def _browse(self) -> None:
-        self._open(QFileDialog.getOpenFileName(self, "Open windows", "", "GeoPackage (*.gpkg)")[0])
-
-    def _open(self, path: str) -> None:
-        if path:
-            self._desk.open(Path(path))
-            self.show_photos()
+    def _open(self, path: Path) -> None:
+        self._desk.open(path)
+        self.show_photos()
 
     def _ask(self, kinds: dict[str, str]) -> None:
         desk = self._desk

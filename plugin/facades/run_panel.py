@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 import os
-from itertools import count
 from pathlib import Path
 
-from qgis.core import QgsMapLayerProxyModel
-from qgis.gui import QgsFileWidget, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ..common import PluginError
+from ..core.files import free_geopackage, results_folder
 from ..core.tasks import Task
-from ..core.workspace import new_output
 from ..setup.environment import engine_python
+from ..ui.fields import LAYERS, MODES, OutputField, PathField, layer_box
 from ..ui.model_picker import ModelPicker
-from ..ui.widgets import TaskBar, button, note
+from ..ui.widgets import TaskBar, button, form, note
 from .desk import Desk
 from .request import WindowRequest
+
+FOOTPRINTS = "Polygons to whose walls the photos are tied, in a run and when you aim one"
 
 
 def _free_name(photos: Path) -> Path:
     """With the photos if it can be. It stays the same until a run is complete, so that a stopped run goes on."""
-    folder = photos if os.access(photos, os.W_OK) else new_output().parent
-    names = (f"{photos.name} windows{f' ({n})' * (n > 1)}.gpkg".strip() for n in count(1))
-    return next(folder / name for name in names if not (folder / name).exists())
+    return free_geopackage(photos if os.access(photos, os.W_OK) else results_folder(), f"{photos.name} windows".strip())
 
 
 class RunPanel(QWidget):
@@ -34,42 +32,29 @@ class RunPanel(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self.photos, self.footprints, self.output = QgsFileWidget(), QgsMapLayerComboBox(), QgsFileWidget()
-        self.photos.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.photos.lineEdit().setPlaceholderText("A folder of street photos")
-        self.footprints.setFilters(QgsMapLayerProxyModel.Filter.PolygonLayer)
-        self.footprints.setAllowEmptyLayer(True, "None")
-        self.footprints.setLayer(None)
-        self.footprints.setToolTip("Polygons to whose walls the photos are tied, in a run and when you aim one")
+        self.photos = PathField(MODES.GetDirectory, "A folder of street photos")
+        self.footprints = layer_box(LAYERS.PolygonLayer, FOOTPRINTS, "None")
         self.footprints.layerChanged.connect(desk.use_footprints)
-        self.model = ModelPicker("windows")
-        self.output.setStorageMode(QgsFileWidget.StorageMode.SaveFile)
-        self.output.setOptions(QFileDialog.Option.DontConfirmOverwrite)
-        self.output.setFilter("GeoPackage (*.gpkg)")
-        self.output.lineEdit().setPlaceholderText("A new GeoPackage with the photos")
+        self.model, self.output = ModelPicker("windows"), OutputField("With the photos")
         self.start, self.progress, self.outcome = button("Find windows", self._start, "mActionStart"), TaskBar(), note()
-        form = QFormLayout(self)
-        form.setContentsMargins(0, 0, 0, 0)
-        for label, field in ("Photos", self.photos), ("Footprints", self.footprints), ("Model", self.model):
-            form.addRow(label, field)
-        form.addRow(self.model.terms)
-        form.addRow("Save to", self.output)
-        for widget in self.start, self.progress, self.outcome:
-            form.addRow(widget)
+        form(
+            self,
+            ("Photos", self.photos),
+            ("Footprints", self.footprints),
+            ("Model", self.model),
+            self.model.terms,
+            ("Save to", self.output),
+            self.start,
+            self.progress,
+            self.outcome,
+        )
 
     def _request(self) -> WindowRequest:
         engine_python()
-        folder, name = (os.path.expanduser(field.filePath()) for field in (self.photos, self.output))
-        if not os.path.isdir(folder):
+        if not os.path.isdir(folder := os.path.expanduser(self.photos.filePath())):
             raise PluginError("Choose the folder that holds the photos.")
-        output = _free_name(Path(os.path.abspath(folder)))
-        if name:
-            output = output.parent / (name if name.lower().endswith(".gpkg") else f"{name}.gpkg")
-        if output.exists():
-            raise PluginError(f"{output.name} exists already. Choose another name, or leave the field empty.")
-        return WindowRequest(
-            os.path.abspath(folder), Path(os.path.abspath(output)), self.model.model(), self._desk.footprints()
-        )
+        output = self.output.new_file(_free_name(photos := Path(os.path.abspath(folder))))
+        return WindowRequest(str(photos), output, self.model.model(), self._desk.footprints())
 
     def _start(self) -> None:
         def done(task: Task) -> None:
@@ -84,7 +69,5 @@ class RunPanel(QWidget):
         with self._desk.guard():
             request, engine = self._request(), self._desk.engine
             task = Task("Finding windows", lambda task: request.send(engine, task.report, task.isCanceled), done)
-            task.said.connect(self.outcome.setText)
-            self.outcome.setText("Starting…")
+            self.progress.follow(task.start(), self.outcome)
             self.start.setEnabled(False)
-            self.progress.follow(task.start())

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import NULL, QgsFeature, QgsFeatureRequest, QgsField, QgsFields, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import QTimer
 
 from ..common import PluginError
 from ..core.layers import file_of
+from ..core.tasks import delay
 from ..core.writing import Features, Writer
 
 ROLES = "windows", "facades", "photos"
@@ -31,15 +31,22 @@ def _content(feature: QgsFeature) -> tuple[Any, ...]:
     return feature.attributes(), feature.geometry().asWkb()
 
 
+def _recount(photo: QgsFeature, windows: list[QgsFeature]) -> None:
+    if photo["status"] == "ok":
+        counts = Counter(value(window, "condition") for window in windows)
+        photo["windows"] = len(windows)
+        photo["storeys"] = max((value(window, "storey") or 0 for window in windows), default=0)
+        for condition in "intact", "damaged", "missing":
+            photo[condition] = counts[condition]
+
+
 class Survey(Writer):
     def __init__(self, path: Path) -> None:
         super().__init__(path, ROLES)
         self.done: list[Features] = []
         self.undone: list[Features] = []
         # QGIS can cache a stale drawing of a layer that changes while it is being drawn.
-        self._again = QTimer()
-        self._again.setSingleShot(True)
-        self._again.timeout.connect(self._repaint)
+        self._again = delay(400, self._repaint)
 
     def _repaint(self) -> None:
         for layer in self.shown():
@@ -63,7 +70,7 @@ class Survey(Writer):
     def file(self, photo: QgsFeature) -> Path:
         return self.path.parent / str(photo["path"])
 
-    def add_fields(self, names: Iterable[str], footprints: QgsFields) -> None:
+    def add_footprint_fields(self, names: Iterable[str], footprints: QgsFields) -> None:
         """Gives `facades` those of the footprints' fields that it lacks, as it does after a run without them."""
         layer, fields = self.layers["facades"], []
         for name in names:
@@ -71,33 +78,20 @@ class Survey(Writer):
             if original >= 0 and layer.fields().lookupField(name) < 0:
                 fields.append(QgsField(name, footprints[original].type()))
         if fields:
-            self.check("facades", layer.dataProvider().addAttributes(fields))
-            for each in layer, *self.shown():
-                each.reload()
-                each.updateFields()
+            self.add_fields("facades", fields)
 
     def _write(self, old: Features, new: Features) -> None:
-        """Features keep their ids, and the photo's counts follow its windows."""
-        if any(layer.isEditable() for layer in self.shown()):
-            raise PluginError(
-                "Leave QGIS's own edit mode on these layers first, so that neither undoes the other's work."
-            )
-        photo, counts = new["photos"][0], Counter(value(window, "condition") for window in new["windows"])
-        if photo["status"] == "ok":
-            photo["windows"] = len(new["windows"])
-            photo["storeys"] = max((value(window, "storey") or 0 for window in new["windows"]), default=0)
-            for condition in "intact", "damaged", "missing":
-                photo[condition] = counts[condition]
+        """Features keep their ids."""
+        self.check_not_in_edit_mode()
         for role in ROLES:
             provider, stored = self.layers[role].dataProvider(), {each.id(): _content(each) for each in old[role]}
             self.add({role: [each for each in new[role] if each.id() not in stored]})
             if changed := [each for each in new[role] if stored.get(each.id(), _content(each)) != _content(each)]:
                 values = {each.id(): dict(list(enumerate(each.attributes()))[1:]) for each in changed}
                 self.check(role, provider.changeFeatures(values, {each.id(): each.geometry() for each in changed}))
-            if gone := set(stored) - {each.id() for each in new[role]}:
-                self.check(role, provider.deleteFeatures(list(gone)))
+            self.delete(role, set(stored) - {each.id() for each in new[role]})
         self.refresh()
-        self._again.start(400)
+        self._again.start()
 
     @contextmanager
     def editing(self, number: int, is_step: bool = True) -> Iterator[Features]:
@@ -105,6 +99,7 @@ class Survey(Writer):
         old = self.read(number)
         new = {role: [QgsFeature(feature) for feature in features] for role, features in old.items()}
         yield new
+        _recount(new["photos"][0], new["windows"])
         if any([*map(_content, old[role])] != [*map(_content, new[role])] for role in ROLES):
             self._write(old, new)
             if is_step:

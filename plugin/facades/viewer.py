@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -10,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsApplication, QgsFeature, QgsProject
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtGui import QIcon, QKeySequence, QPixmap
 from qgis.PyQt.QtWidgets import QAction, QCheckBox, QToolBar, QVBoxLayout, QWidget
 
 from ..common import PluginError
-from ..core.tasks import Task
 from ..ui.widgets import note, row
 from . import corrections
 from .desk import Desk
-from .exports import ask_where
+from .exports import ask_where, rectify
 from .layers import COLOURS
+from .loader import Loader
 from .photo_view import PhotoView, Shape, colour_of
 from .quads import quad_of
 from .survey import value
@@ -44,9 +43,9 @@ class Viewer(QWidget):
     def __init__(self, desk: Desk, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self._desk = desk
-        self._loading: Task | None = None
         self._shown: tuple[Path, int] | None = None
         self.view, self.counts, self.hint = PhotoView(), note(), note(HELP)
+        self._loader = Loader(desk.engine, self.view, self._show_state)
         self.reviewed = QCheckBox("All windows are here and right (R)")
         self.reviewed.setToolTip("Tick when none is missed, false or misplaced. Training learns from such photos.")
         self.reviewed.setShortcut(QKeySequence("R"))
@@ -86,7 +85,7 @@ class Viewer(QWidget):
             layout.addWidget(widget, int(widget is self.view))
         last.setStretch(0, 1)
         layout.addLayout(last)
-        self.resize(900, 760)
+        self.resize(QSize(900, 760).boundedTo(self.screen().availableSize() * 0.9))
         self.view.reshaped.connect(lambda key, corners: corrections.reshape(desk, key, corners))
         self.view.drawn.connect(self._draw)
         self.view.selected.connect(self._show_state)
@@ -111,7 +110,7 @@ class Viewer(QWidget):
 
     def closeEvent(self, event: Any) -> None:
         self._shown = None
-        self.view.show_message("")
+        self._loader.clear()
 
     def _show_error(self, error: PluginError) -> None:
         self.hint.setText(f"⚠ {error}")
@@ -149,34 +148,9 @@ class Viewer(QWidget):
         if self._shown != (survey.path, photo["photo_id"]):
             self._shown = survey.path, photo["photo_id"]
             self.setWindowTitle(f"{photo['path']} (photo {photo['photo_id']})")
-            self._load(survey.file(photo), photo)
+            self._loader.load(survey.file(photo), photo)
         self.reviewed.setChecked(bool(value(photo, "reviewed")))
         self.view.select(self.view.selection)
-
-    def _load(self, file: Path, photo: QgsFeature) -> None:
-        waiting = "Waiting for the engine's other work…" if self._desk.engine.is_busy() else "Loading…"
-        if self._loading and self._loading in Task.running:
-            self._loading.cancel()
-            waiting = "Loading…"
-        wanted = self._shown
-
-        def done(task: Task) -> None:
-            if wanted != self._shown or task is not self._loading:
-                return
-            if task.value:
-                (picture := QPixmap()).loadFromData(base64.b64decode(task.value))
-                self.view.show_picture(picture, photo["width"], photo["height"])
-            else:
-                self.view.show_message(str(task.error or "Loading was cancelled."))
-            self._show_state()
-
-        self.view.show_message(waiting if photo["status"] == "ok" else f"Not used: {photo['problem']}.")
-        if photo["status"] == "ok":
-            engine, arguments = self._desk.engine, {"path": str(file), "size": (photo["width"], photo["height"])}
-            self._loading = Task(
-                "Loading a photo", lambda task: engine.request("picture", arguments, task.isCanceled), done, True
-            )
-            self._loading.start()
 
     def _show_state(self) -> None:
         survey, photo, shapes = self._desk.survey, self._desk.photo, self.view.shapes
@@ -212,21 +186,4 @@ class Viewer(QWidget):
                     self.save_rectified(path)
 
     def save_rectified(self, path: Path) -> None:
-        """Of the selected window's wall, or else of the wall with the most windows."""
-        desk, windows = self._desk, [window for window in self._desk.windows if len(quad_of(window)) == 4]
-        if not desk.survey or desk.photo is None or not windows:
-            return
-        chosen = [window for window in windows if window.id() in self.view.selection] or windows
-        wall = Counter(value(window, "wall") for window in chosen).most_common(1)[0][0]
-        arguments = {
-            "path": str(desk.survey.file(desk.photo)),
-            "size": (desk.photo["width"], desk.photo["height"]),
-            "quads": [quad_of(window) for window in windows if value(window, "wall") == wall],
-            "field_of_view": value(desk.photo, "field_of_view"),
-            "output": str(path),
-        }
-        desk.ask(
-            "Rectifying a wall",
-            lambda task: desk.engine.request("rectify", arguments, task.isCanceled),
-            lambda _: self.hint.setText(f"Saved wall {wall} as {path}"),
-        )
+        rectify(self._desk, self.view.selection, path, self.hint.setText)

@@ -27,7 +27,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(ICON)
 
     def loadAlgorithms(self) -> None:
-        self.addAlgorithm(RoofsAlgorithm(self._engine))
-        self.addAlgorithm(WindowsAlgorithm(self._engine))
-        self.addAlgorithm(TrainRoofsAlgorithm())
-        self.addAlgorithm(TrainWindowsAlgorithm())
+        for kind in RoofsAlgorithm, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
+            self.addAlgorithm(kind(self._engine))

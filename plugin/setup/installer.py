@@ -6,12 +6,12 @@ import json
 import shutil
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..common import CancelledError, PluginError, home
+from ..common import CancelledError, IsCancelled, PluginError, Report, home
 from . import environment
 from .network import installer_variables, own_index
 from .processes import clean_environment, run
@@ -38,9 +38,9 @@ def expected_size() -> str:
 
 
 class Installer:
-    """`report` takes the share done and a line of text. The same steps install, update and repair."""
+    """The same steps install, update and repair."""
 
-    def __init__(self, report: Callable[[float, str], None], is_cancelled: Callable[[], bool]) -> None:
+    def __init__(self, report: Report, is_cancelled: IsCancelled) -> None:
         self._report, self._is_cancelled, self._share = report, is_cancelled, 0.0
         self._folder, self._cache = environment.folder(), home() / "downloads"
         self._python = environment.python_in(self._folder)

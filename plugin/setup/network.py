@@ -14,7 +14,7 @@ from qgis.core import QgsBlockingNetworkRequest, QgsFeedback, QgsNetworkAccessMa
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkRequest
 
-from ..common import PluginError, cancelling, setting
+from ..common import IsCancelled, PluginError, cancelling, setting
 
 INDEX_VARIABLES = "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"
 
@@ -63,7 +63,7 @@ def installer_variables() -> dict[str, str]:
     return variables
 
 
-def download(url: str, is_cancelled: Callable[[], bool]) -> bytes:
+def download(url: str, is_cancelled: IsCancelled) -> bytes:
     """Fetches through QGIS, which knows the proxy and its password."""
     request = QgsBlockingNetworkRequest()
     with cancelling(QgsFeedback(), is_cancelled) as feedback:

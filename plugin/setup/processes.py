@@ -13,7 +13,7 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
-from ..common import CancelledError, PluginError
+from ..common import CancelledError, IsCancelled, PluginError
 
 INHERITED_FROM_QGIS = "PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "LD_", "DYLD_", "QT_", "CONDA_", "VIRTUAL_ENV", "__PYVENV"
 CERTIFICATES = "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"
@@ -60,7 +60,7 @@ def start(command: Sequence[Any], variables: dict[str, str] | None = None, **pip
 def run(
     command: Sequence[Any],
     on_line: Callable[[str], None],
-    is_cancelled: Callable[[], bool],
+    is_cancelled: IsCancelled,
     variables: dict[str, str] | None = None,
 ) -> None:
     """Runs a program to its end, passing on its output line by line."""

@@ -12,13 +12,12 @@ import shutil
 import sys
 import tarfile
 import zipfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
 
-from ..common import PluginError, home
+from ..common import IsCancelled, PluginError, home
 from .network import download, installer_variables, own_index
 from .processes import clean_environment, run
 
@@ -32,7 +31,6 @@ WHEEL_TAG, RELEASE_FILE = {
     "win32": ("win_arm64" if ARM else "win_amd64", f"uv-{CPU}-pc-windows-msvc.zip"),
     "darwin": ("macosx.*arm64" if ARM else "macosx.*x86_64", f"uv-{CPU}-apple-darwin.tar.gz"),
 }.get(sys.platform, (f"manylinux.*{CPU}", f"uv-{CPU}-unknown-linux-gnu.tar.gz"))
-Cancel = Callable[[], bool]
 
 
 def _checked(archive: bytes, sha256: str) -> bytes:
@@ -41,7 +39,7 @@ def _checked(archive: bytes, sha256: str) -> bytes:
     return archive
 
 
-def _from_index(index: str, is_cancelled: Cancel) -> bytes:
+def _from_index(index: str, is_cancelled: IsCancelled) -> bytes:
     page = f"{index.rstrip('/')}/uv/"
     links = map(html.unescape, re.findall(r'href="([^"]+)"', download(page, is_cancelled).decode()))
     link = next(
@@ -52,12 +50,12 @@ def _from_index(index: str, is_cancelled: Cancel) -> bytes:
     return _checked(download(urljoin(page, link), is_cancelled), link.partition("#sha256=")[2])
 
 
-def _from_release(is_cancelled: Cancel) -> bytes:
+def _from_release(is_cancelled: IsCancelled) -> bytes:
     url = f"{RELEASES}/{VERSION}/{RELEASE_FILE}"
     return _checked(download(url, is_cancelled), download(f"{url}.sha256", is_cancelled).decode()[:64])
 
 
-def _archive(is_cancelled: Cancel) -> bytes:
+def _archive(is_cancelled: IsCancelled) -> bytes:
     if own_index():
         return _from_index(own_index(), is_cancelled)
     # Networks that allow package indexes often bar the rest. Elsewhere than on Linux, `python3` may be a shop's stub.
@@ -78,7 +76,7 @@ def _program_in(archive: bytes) -> bytes:
         return member.read() if member else b""
 
 
-def get_uv(is_cancelled: Cancel) -> Path:
+def get_uv(is_cancelled: IsCancelled) -> Path:
     program = home() / f"uv-{VERSION}" / NAME
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)

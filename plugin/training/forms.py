@@ -4,45 +4,32 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsMapLayerProxyModel
-from qgis.gui import QgsFileWidget, QgsMapLayerComboBox
-from qgis.PyQt.QtWidgets import QComboBox, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ..common import PluginError, setting
 from ..core.imagery import WEB_METRES, Imagery
 from ..core.layers import shown_layers
 from ..core.request import DETAILS
-from ..ui.area_picker import AreaPicker
+from ..ui.area_picker import WAYS, AreaPicker
+from ..ui.fields import LAYERS, MODES, PathField, choice, layer_box, remembered_choice
 from ..ui.model_picker import ModelPicker
-from ..ui.widgets import remembered_choice
 from .sources import LABEL_KINDS, RoofSources, WindowSources
 
 COMPLETE = "Where every building has a label. Only there does the model learn what is not a building."
+ROOF_LABELS = "Roofs that you have reviewed, or a layer of footprints, roof faces or roof edges"
 WINDOW_LABELS = "A GeoPackage from the Façades tab, a COCO file, or any one of a folder's LabelMe files or masks"
-
-
-class CompleteArea(AreaPicker):
-    """Starts as nowhere each time, since a wrong area would teach that buildings are none."""
-
-    def __init__(self, iface: Any) -> None:
-        super().__init__(iface)
-        self.way.currentIndexChanged.disconnect()
-        self.way.setItemText(self.way.findData("layer"), "All the imagery")
-        self.way.insertItem(0, "Nowhere", "")
-        self.way.currentIndexChanged.connect(self._follow_way)
-        self.way.setCurrentIndex(0)
-        self.setToolTip(COMPLETE)
+LABEL_FILES = "Window labels (*.gpkg *.json *.png *.tif *.tiff *.jpg)"
+PHOTOS = "The folder of the photos: needed for masks, and for photos that have moved"
 
 
 class RoofForm:
     def __init__(self, iface: Any) -> None:
-        self.imagery, self.labels, self.label_kind = QgsMapLayerComboBox(), QgsMapLayerComboBox(), QComboBox()
-        self.imagery.setFilters(QgsMapLayerProxyModel.Filter.RasterLayer)
-        self.labels.setFilters(QgsMapLayerProxyModel.Filter.PolygonLayer | QgsMapLayerProxyModel.Filter.LineLayer)
-        self.labels.setToolTip("Roofs that you have reviewed, or a layer of footprints, roof faces or roof edges")
-        for key, text in LABEL_KINDS.items():
-            self.label_kind.addItem(text, key)
-        self.complete, self.base = CompleteArea(iface), ModelPicker("roofs", base=True)
+        self.imagery = layer_box(LAYERS.RasterLayer)
+        self.labels = layer_box(LAYERS.PolygonLayer | LAYERS.LineLayer, ROOF_LABELS)
+        self.label_kind, self.base = choice(LABEL_KINDS), ModelPicker("roofs", base=True)
+        # Not remembered, since a wrong area would teach that buildings are none.
+        self.complete = AreaPicker(iface, choice({"": "Nowhere", **WAYS, "layer": "All the imagery"}))
+        self.complete.setToolTip(COMPLETE)
         self.detail = remembered_choice("train_detail", DETAILS, setting("detail", "main"))
         self.detail.setToolTip("How fine the labelled faces go")
         self.rows: dict[str, QWidget] = {
@@ -77,13 +64,9 @@ class RoofForm:
 
 class WindowForm:
     def __init__(self) -> None:
-        self.labels, self.photos, self.base = QgsFileWidget(), QgsFileWidget(), ModelPicker("windows", base=True)
-        self.labels.setFilter("Window labels (*.gpkg *.json *.png *.tif *.tiff *.jpg)")
-        self.labels.lineEdit().setPlaceholderText("GeoPackage, COCO, LabelMe, mask")
-        self.labels.setToolTip(WINDOW_LABELS)
-        self.photos.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.photos.lineEdit().setPlaceholderText("Where the labels say")
-        self.photos.setToolTip("The folder of the photos: needed for masks, and for photos that have moved")
+        self.labels = PathField(MODES.GetFile, "GeoPackage, COCO, LabelMe, mask", LABEL_FILES, WINDOW_LABELS)
+        self.photos = PathField(MODES.GetDirectory, "Where the labels say", tip=PHOTOS)
+        self.base = ModelPicker("windows", base=True)
         self.rows: dict[str, QWidget] = {"Labels": self.labels, "Photos": self.photos, "Start from": self.base}
         self._suggested = ""
 

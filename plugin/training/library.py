@@ -18,6 +18,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..common import PluginError, home
+from ..core.files import numbered, writing
 
 CARD = "card.json"
 KINDS = {"reader": "roofs", "finder": "roofs", "windows": "windows"}
@@ -79,17 +80,15 @@ def models() -> list[Model]:
 
 @contextmanager
 def _drafts(beside: Path) -> Iterator[Path]:
-    try:
+    with writing(beside):
         beside.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".mansard-", dir=beside.parent) as folder:
             yield Path(folder)
-    except OSError as error:
-        raise PluginError(f"{beside} cannot be written: {error.strerror or error}.") from error
 
 
 def free_name(name: str) -> str:
     taken = {model.name for model in models()}
-    return next(each for each in (f"{name}{f' ({n})' * (n > 1)}" for n in count(1)) if each not in taken)
+    return next(each for each in numbered(name) if each not in taken)
 
 
 def _write_card(model: Model, name: str) -> None:

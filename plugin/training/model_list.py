@@ -15,7 +15,6 @@ from qgis.PyQt.QtWidgets import (
     QHeaderView,
     QInputDialog,
     QLabel,
-    QMessageBox,
     QSizePolicy,
     QTreeWidget,
     QTreeWidgetItem,
@@ -23,7 +22,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..core.workspace import Workspace
-from ..ui.widgets import button, note, row
+from ..ui.widgets import button, confirmed, note, row
 from . import library
 from .library import Model
 
@@ -123,15 +122,12 @@ class ModelList(QGroupBox):
                 act(model)
 
     def _rename(self, model: Model) -> None:
-        name, confirmed = QInputDialog.getText(self, "Rename the model", "Name", text=model.name)
-        if confirmed:
+        name, is_given = QInputDialog.getText(self, "Rename the model", "Name", text=model.name)
+        if is_given:
             library.rename(model, name)
 
     def _delete(self, model: Model) -> None:
-        if (
-            QMessageBox.question(self, "Mansard", "Delete the selected model for good?")
-            == QMessageBox.StandardButton.Yes
-        ):
+        if confirmed(self, "Delete the selected model for good?"):
             library.delete(model)
 
     def _export(self, model: Model) -> None:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..common import PluginError, home, setting
+from qgis.PyQt.QtCore import QLockFile
+
+from ..common import IsCancelled, PluginError, home, setting
 from ..core.client import Engine, Message
+from ..core.files import writing
 from . import library
-from .sources import IsCancelled, RoofSources, WindowSources
+from .sources import RoofSources, WindowSources
 
 REQUEST = "request.json"
 
@@ -21,7 +24,7 @@ REQUEST = "request.json"
 class Run:
     """Its folder holds the request, the copied labels and the checkpoint, until the run is complete or discarded."""
 
-    active: ClassVar[dict[Path, Engine]] = {}
+    engines: ClassVar[set[Engine]] = set()
 
     def __init__(
         self, folder: Path, request: dict[str, Any], sources: RoofSources | WindowSources | None = None
@@ -40,17 +43,31 @@ class Run:
         for path in sorted((home() / "training").glob(f"*/{REQUEST}")):
             with suppress(OSError, ValueError):
                 runs.append(cls(path.parent, json.loads(path.read_bytes())))
-        return [run for run in runs if run.folder not in cls.active]
+        return [run for run in runs if not run.is_running()]
 
     @classmethod
     def stop_engines(cls) -> None:
-        for engine in list(cls.active.values()):
+        for engine in list(cls.engines):
             engine.stop()
+
+    @contextmanager
+    def _locking(self, milliseconds: int) -> Iterator[bool]:
+        """Yields whether another has the run, in this QGIS or in another. The lock ends with its process."""
+        lock = QLockFile(f"{self.folder}.lock")
+        lock.setStaleLockTime(0)
+        try:
+            yield not lock.tryLock(milliseconds) and lock.error() == QLockFile.LockError.LockFailedError
+        finally:
+            lock.unlock()
+
+    def is_running(self) -> bool:
+        with self._locking(0) as is_taken:
+            return is_taken
 
     def stop(self) -> None:
         """Makes the engine end with the best state so far."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "stop").touch()
+        with writing(self.folder):
+            (self.folder / "stop").touch()
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -60,14 +77,22 @@ class Run:
             on_message({"type": "fetching", "share": share, "text": text})
 
         if self._sources:
-            self.folder.mkdir(parents=True, exist_ok=True)
             self.request.update(self._sources.arguments(engine, self.folder, report, is_cancelled))
-            (self.folder / REQUEST).write_text(json.dumps(self.request))
+            with writing(self.folder):
+                (self.folder / REQUEST).write_text(json.dumps(self.request))
 
     def send(self, on_message: Callable[[Message], None], is_cancelled: IsCancelled) -> library.Model:
         """Trains, or goes on training, and adds the model to the library. A cancelled run stays, to be resumed."""
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+        with self._locking(1000) as is_taken:
+            if is_taken:
+                raise PluginError(f"Another QGIS is training {self.request['name']}.")
+            return self._train(on_message, is_cancelled)
+
+    def _train(self, on_message: Callable[[Message], None], is_cancelled: IsCancelled) -> library.Model:
         engine, output = Engine(), self.folder / "model"
-        Run.active[self.folder] = engine
+        Run.engines.add(engine)
         try:
             self._prepare(engine, on_message, is_cancelled)
             if not output.exists():
@@ -85,6 +110,6 @@ class Run:
             raise
         finally:
             engine.stop()
-            del Run.active[self.folder]
+            Run.engines.discard(engine)
             if not (self.folder / REQUEST).exists():
                 self.discard()

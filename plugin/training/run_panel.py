@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QMessageBox, QProgressBar, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ..core.client import Message
 from ..core.tasks import Task
 from ..core.workspace import Workspace
-from ..ui.widgets import button, note, row
+from ..ui.widgets import TaskBar, button, confirmed, note, row, scroll_to
 from . import library
 from .plot import Plot
 from .run import Run
@@ -26,7 +26,7 @@ class RunPanel(QWidget):
         self._workspace = workspace
         self.run: Run | None = None
         self.task: Task | None = None
-        self.labels, self.plot, self.bar, self.status, self.pending = note(), Plot(), QProgressBar(), note(), note()
+        self.labels, self.plot, self.bar, self.status, self.pending = note(), Plot(), TaskBar(), note(), note()
         self.stop = button("Stop and keep the best", self._stop, "mActionStop")
         self.resume = button("Resume", lambda: self._go_on(False), "mActionStart")
         self.keep = button("Keep the best", lambda: self._go_on(True))
@@ -45,8 +45,7 @@ class RunPanel(QWidget):
         self.pending.setText(f"The training of {waiting[-1].request['name']} did not finish." if waiting else "")
         for widget in self.resume, self.keep, self.discard:
             widget.setVisible(bool(waiting))
-        for widget in self.bar, self.stop:
-            widget.setVisible(bool(self.task))
+        self.stop.setVisible(bool(self.task))
         for label in self.labels, self.status, self.pending:
             label.setVisible(bool(label.text()))
         self.busy.emit(bool(self.task))
@@ -58,7 +57,7 @@ class RunPanel(QWidget):
         ).start()
         self.labels.clear()
         self.status.setText("Reading the labels…")
-        self.bar.setValue(0)
+        self.bar.follow(self.task)
         self.plot.hide()
         self.stop.setEnabled(False)
         self.refresh()
@@ -69,29 +68,32 @@ class RunPanel(QWidget):
             show_skipped(message["skipped"], message["crs"])
             self.refresh()
         elif self.task and self.run:
-            self.bar.setValue(round(100 * message["share"]))
             self.task.setProgress(100 * message["share"])
             self.status.setText(message["text"])
             if message["type"] == "progress":
                 self.plot.show_curves(message["losses"], message["scores"], 60 * self.run.request["minutes"])
-                self.plot.show()
+                if self.plot.isHidden():
+                    self.plot.show()
+                    scroll_to(self)
                 self.stop.setEnabled(bool(message["losses"]) and not (self.run.folder / "stop").exists())
 
     def _stop(self) -> None:
-        if self.run:
-            self.run.stop()
-            self.stop.setEnabled(False)
+        with self._workspace.guard():
+            if self.run:
+                self.run.stop()
+                self.stop.setEnabled(False)
 
     def _go_on(self, only_keep: bool) -> None:
-        for run in Run.unfinished()[-1:]:
-            (run.folder / "stop").unlink(missing_ok=True)
-            if only_keep:
-                run.stop()
-            self.start(run)
+        with self._workspace.guard():
+            for run in Run.unfinished()[-1:]:
+                (run.folder / "stop").unlink(missing_ok=True)
+                if only_keep:
+                    run.stop()
+                self.start(run)
 
     def _discard(self) -> None:
         for run in Run.unfinished()[-1:]:
-            if QMessageBox.question(self, "Mansard", "Discard what it has learnt?") == QMessageBox.StandardButton.Yes:
+            if confirmed(self, "Discard what it has learnt?") and not run.is_running():
                 run.discard()
         self.refresh()
 
@@ -103,4 +105,5 @@ class RunPanel(QWidget):
         if task.value and task.value.entry("verdict", "better"):
             library.events.chosen.emit(task.value)
         self.refresh()
+        scroll_to(self)
         self.ended.emit(task.value)

@@ -3,40 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from osgeo import gdal
 from qgis.core import (
     QgsCoordinateTransformContext,
     QgsFeatureRequest,
-    QgsFeatureSink,
     QgsGeometry,
-    QgsVectorFileWriter,
+    QgsRectangle,
     QgsVectorLayer,
-    QgsVectorLayerFeatureSource,
-    QgsWkbTypes,
 )
 
-from ..common import CancelledError, PluginError
+from ..common import IsCancelled, PluginError, Report
 from ..core.client import Engine
 from ..core.geometry import to_hex
 from ..core.imagery import Imagery
 from ..core.layers import PARTS, file_of, open_layer
+from ..core.vectors import Vectors, copy_layers
 
 LABEL_KINDS = {"auto": "Tell from the shapes", "footprints": "Footprints", "faces": "Roof faces"}
-Report = Callable[[float, str], None]
-IsCancelled = Callable[[], bool]
-
-
-def _copy_layers(source: Path, names: list[str], target: Path) -> None:
-    with suppress(RuntimeError):
-        if gdal.VectorTranslate(str(target), str(source), format="GPKG", layers=names):
-            return
-    raise PluginError(f"The layers {' and '.join(names)} of {source.name} cannot be read.", gdal.GetLastErrorMsg())
 
 
 def results_behind(layer: QgsVectorLayer) -> Path | None:
@@ -62,20 +49,9 @@ class RoofSources:
         if self._results and labels.isModified():
             raise PluginError(f"Save your edits to {labels.name()} first.")
         self._imagery, self._complete, self.name = imagery, complete, imagery.name
-        self._source, self._fields, self._crs = QgsVectorLayerFeatureSource(labels), labels.fields(), labels.crs()
+        self._labels = Vectors(labels)
         self._layer_name = "buildings" if self._results else f"labels {labels.name()}".replace("|", " ")
         self._options = {"label_kind": label_kind, "detail": detail, "bands": imagery.bands}
-
-    def _copy_features(self, path: Path, is_cancelled: IsCancelled) -> None:
-        options, context = QgsVectorFileWriter.SaveVectorOptions(), QgsCoordinateTransformContext()
-        options.layerName, options.layerOptions = self._layer_name, ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
-        crs = self._imagery.crs
-        writer = QgsVectorFileWriter.create(str(path), self._fields, QgsWkbTypes.Type.Unknown, crs, context, options)
-        for feature in self._source.getFeatures(QgsFeatureRequest().setDestinationCrs(crs, context)):
-            if is_cancelled():
-                raise CancelledError
-            if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
-                raise PluginError(f"The labels cannot be copied: {writer.errorMessage()}")
 
     def _ground(self, path: Path) -> QgsGeometry:
         """Where imagery is needed."""
@@ -92,9 +68,9 @@ class RoofSources:
     def arguments(self, engine: Engine, folder: Path, report: Report, is_cancelled: IsCancelled) -> dict[str, Any]:
         path = folder / "labels.gpkg"
         if self._results:
-            _copy_layers(self._results, ["buildings", "faces"], path)
+            copy_layers(self._results, ["buildings", "faces"], path)
         else:
-            self._copy_features(path, is_cancelled)
+            self._labels.save(path, self._layer_name, self._imagery.crs, QgsRectangle(), is_cancelled)
         return {
             **self._options,
             "labels": str(path),
@@ -128,6 +104,6 @@ class WindowSources:
     def arguments(self, engine: Engine, folder: Path, report: Report, is_cancelled: IsCancelled) -> dict[str, Any]:
         path, photos = self._path(), self.photos and os.path.abspath(os.path.expanduser(self.photos))
         if path.suffix.lower() == ".gpkg":
-            _copy_layers(path, ["photos", "windows"], folder / "labels.gpkg")
+            copy_layers(path, ["photos", "windows"], folder / "labels.gpkg")
             path, photos = folder / "labels.gpkg", photos or str(path.parent)
         return {"labels": str(path), "photos": photos or None}

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import Qgis
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QScrollArea, QWidget
+from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from ..common import remember, setting
 from ..core.workspace import Workspace
 from ..facades.desk import Desk
 from ..setup.environment import engine_python
-from ..ui.widgets import button, remembered_choice
+from ..ui.fields import hinted, remembered_choice
+from ..ui.widgets import button, form, scroll_to
 from .forms import RoofForm, WindowForm
 from .library import Model
 from .model_list import ModelList
@@ -26,7 +26,7 @@ class TrainTab(QWidget):
         self._iface, self._workspace, self._desk = iface, workspace, desk
         self.kind = remembered_choice("train_kind", {"roofs": "Roofs", "windows": "Windows"}, "roofs")
         self.roofs, self.windows, self.name, self.minutes = RoofForm(iface), WindowForm(), QLineEdit(), QDoubleSpinBox()
-        self.name.setPlaceholderText("That of the imagery or labels")
+        hinted(self.name, "As the imagery or labels")
         self.minutes.setDecimals(1)
         self.minutes.setRange(0.1, 6000)
         self.minutes.setSuffix(" minutes")
@@ -34,12 +34,8 @@ class TrainTab(QWidget):
         self.minutes.valueChanged.connect(lambda minutes: remember("train_minutes", minutes))
         self.start = button("Train", self._start, "mActionStart")
         self.progress, self.models = RunPanel(workspace), ModelList(workspace)
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        for label, field in ("Teach", self.kind), ("Name", self.name), ("Time", self.minutes):
-            self._form.addRow(label, field)
-        for widget in self.start, self.progress, self.models:
-            self._form.addRow(widget)
+        fields = ("Teach", self.kind), ("Name", self.name), ("Time", self.minutes)
+        self._form = form(self, *fields, self.start, self.progress, self.models)
         self.kind.currentIndexChanged.connect(self._refresh)
         self.progress.busy.connect(self.start.setDisabled)
         self.progress.ended.connect(self._ended)
@@ -70,8 +66,8 @@ class TrainTab(QWidget):
     def _start(self) -> None:
         with self._workspace.changing():
             engine_python()
-            form = self._chosen()
-            self.progress.start(Run.new(form.sources(), self.name.text(), self.minutes.value(), form.base.model()))
+            chosen = self._chosen()
+            self.progress.start(Run.new(chosen.sources(), self.name.text(), self.minutes.value(), chosen.base.model()))
 
     def _ended(self, model: Model | None) -> None:
         if not model:
@@ -86,14 +82,7 @@ class TrainTab(QWidget):
         self._iface.messageBar().pushMessage(
             "Mansard", text, Qgis.MessageLevel.Success if is_better else Qgis.MessageLevel.Info, 10
         )
-        QTimer.singleShot(100, self._scroll_to_verdict)
-
-    def _scroll_to_verdict(self) -> None:
-        scroll = self.parentWidget()
-        while scroll and not isinstance(scroll, QScrollArea):
-            scroll = scroll.parentWidget()
-        if scroll:
-            scroll.verticalScrollBar().setValue(self.models.y())
+        scroll_to(self.models)
 
     def leave_map(self) -> None:
         area = self.roofs.complete

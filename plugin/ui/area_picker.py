@@ -6,14 +6,14 @@ from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..common import PluginError
 from ..core.geometry import POLYGONS
 from ..core.request import area_on
 from ..tools.base import Highlight
 from ..tools.polygon import PolygonTool
-from .widgets import button, remembered_choice, row
+from .widgets import button, row
 
 WAYS = {"view": "Current view", "drawn": "Drawn polygon", "selection": "Selected polygons", "layer": "Whole layer"}
 
@@ -21,13 +21,13 @@ WAYS = {"view": "Current view", "drawn": "Drawn polygon", "selection": "Selected
 class AreaPicker(QWidget):
     changed = pyqtSignal()
 
-    def __init__(self, iface: Any) -> None:
+    def __init__(self, iface: Any, way: QComboBox) -> None:
         super().__init__()
         self._iface, self._canvas = iface, iface.mapCanvas()
         self._drawn: tuple[QgsGeometry, QgsCoordinateReferenceSystem] | None = None
         self.tool, self.outline = PolygonTool(self._canvas), Highlight(self._canvas, fill=0)
         self.tool.drawn.connect(self._keep)
-        self.way = remembered_choice("area", WAYS, "view")
+        self.way = way
         self.way.currentIndexChanged.connect(self._follow_way)
         self.draw = button(
             "Draw", lambda: self._canvas.setMapTool(self.tool), tip="Click the corners, and right-click to finish"

@@ -46,10 +46,12 @@ class Dock(QgsDockWidget):
         self.train = TrainTab(iface, workspace, self.facades.desk)
         self.tabs = QTabWidget()
         self.tabs.addTab(_page(self.run, self.results), "Roofs")
-        self.tabs.addTab(_page(self.facades), "Façades")
+        self.tabs.addTab(_page(self.facades, stretch=False), "Façades")
         self.tabs.addTab(_page(self.train), "Train")
         self.tabs.addTab(self.engine, "Engine")
         self.tabs.setCurrentIndex(0 if state() in (State.READY, State.OWN) else 3)
+        # The row of tools is the widest thing that cannot shrink. The rest is for margins and a scroll bar.
+        self.tabs.setMinimumWidth(self.results.minimumSizeHint().width() + 40)
         self.setWidget(self.tabs)
         workspace.failed.connect(self._show_error)
         self.engine.became_ready.connect(self._ready)

@@ -20,7 +20,8 @@ from ..setup.environment import State
 from ..setup.installer import Installer, expected_size
 from ..setup.network import proxy_for_task
 from ..setup.processes import run
-from .widgets import TaskBar, button, note, remembered_choice, row
+from .fields import hinted, remembered_choice
+from .widgets import TaskBar, button, note, row
 
 ACTIONS = {
     State.MISSING: "Set up the engine",
@@ -44,10 +45,11 @@ class EngineTab(QWidget):
         self.log.setPlaceholderText("The set-up's log and the diagnosis appear here.")
         self.install = button("", lambda: self._set_up(Installer.from_index))
         self.diagnose = button(
-            "Diagnose", lambda: self._check(environment.own_python()), tip="The same checks as `mansard doctor`"
+            "Diagnose",
+            lambda: self._check(environment.own_python()),
+            tip="The same checks as the command mansard doctor",
         )
-        index = QLineEdit(setting("index", ""))
-        index.setPlaceholderText("As set for pip or uv")
+        index = hinted(QLineEdit(setting("index", "")), "As set for pip or uv")
         index.textChanged.connect(lambda text: remember("index", text.strip()))
         self.other_ways = QgsCollapsibleGroupBox("Other ways to set up")
         self.other_ways.setObjectName("mansardOtherWays")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from ..common import RESOURCES, home, remember, setting
 from ..training import library
+from .fields import choice
 from .widgets import note
 
 SETTINGS = {"roofs": "model", "windows": "windows_model"}
@@ -17,14 +17,11 @@ SETTINGS = {"roofs": "model", "windows": "windows_model"}
 class ModelPicker(QWidget):
     """For the `kind` roofs or windows. A picker for a `base` to train from keeps a choice of its own."""
 
-    changed = pyqtSignal()
-
     def __init__(self, kind: str = "roofs", base: bool = False) -> None:
         super().__init__()
         self._kind, self._setting = kind, f"{'base_' * base}{SETTINGS[kind]}"
         self._model = str(setting(self._setting, ""))
-        self.box, self.terms = QComboBox(), note()
-        self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.box, self.terms = choice({}), note()
         self.box.activated.connect(self._activated)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -42,7 +39,6 @@ class ModelPicker(QWidget):
         self._model = folder
         remember(self._setting, folder)
         self._refresh()
-        self.changed.emit()
 
     def _follow(self, model: library.Model) -> None:
         if self._kind in model.kinds:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsGeometry
+from qgis.core import QgsGeometry
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QAction, QComboBox, QFileDialog, QFormLayout, QGroupBox, QLabel, QSlider, QToolButton
+from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QLabel, QSlider, QToolButton
 
 from ..core.geometry import reprojected
 from ..core.layers import set_threshold, threshold_of
@@ -18,9 +18,10 @@ from ..tools.base import Tool
 from ..tools.edit import EditTool
 from ..tools.pick import PickTool
 from ..tools.polygon import PolygonTool
+from .fields import ResultsPicker
 from .review_panel import ReviewPanel
 from .run_panel import RunPanel
-from .widgets import button, note, row
+from .widgets import button, note, row, tool_button
 
 HELP = {
     "Add": "Click a building, or drag a box round it.",
@@ -33,14 +34,8 @@ class ResultsPanel(QGroupBox):
     def __init__(self, iface: Any, workspace: Workspace, run: RunPanel) -> None:
         super().__init__("Results")
         self._canvas, self._workspace, self._run = iface.mapCanvas(), workspace, run
-        self.files, self.least, self.least_text, self.help = (
-            QComboBox(),
-            QSlider(Qt.Orientation.Horizontal),
-            QLabel(),
-            note(),
-        )
-        self.files.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.files.activated.connect(lambda: self._open(self.files.currentData()))
+        self.files, self.help = ResultsPicker("roofs", self._open), note()
+        self.least, self.least_text = QSlider(Qt.Orientation.Horizontal), QLabel()
         self.least.setRange(0, 100)
         self.least.setToolTip("Hide the unreviewed buildings below this confidence")
         self.least.valueChanged.connect(self._filter)
@@ -58,9 +53,7 @@ class ResultsPanel(QGroupBox):
         self.redo = button("", lambda: self._with_store(Store.redo), "mActionRedo", "Redo")
         self.review = ReviewPanel(self._canvas, workspace, self.tools["Edit"])
         form = QFormLayout(self)
-        files = row(self.files, button("", self._browse, "mActionFileOpen", "Open roofs from a GeoPackage"))
-        files.setStretch(0, 1)
-        form.addRow(files)
+        form.addRow(self.files)
         form.addRow("Confidence", row(self.least, self.least_text))
         form.addRow(row(*self.buttons.values(), self.undo, self.redo))
         form.addRow(self.help)
@@ -70,27 +63,16 @@ class ResultsPanel(QGroupBox):
         self._refresh()
 
     def _tool_button(self, name: str, icon: str) -> QToolButton:
-        tool, widget = self.tools[name], QToolButton()
-        action = QAction(QgsApplication.getThemeIcon(f"/{icon}.svg"), name, widget)
-        action.setCheckable(True)
-        action.setToolTip(HELP[name])
-        action.triggered.connect(lambda on: (self._canvas.setMapTool if on else self._canvas.unsetMapTool)(tool))
-        tool.setAction(action)
+        tool = self.tools[name]
         tool.activated.connect(lambda: (self.help.setText(HELP[name]), self.help.show()))
         tool.deactivated.connect(self.help.hide)
         tool.undo_wanted.connect(lambda: self.undo.click())
         tool.redo_wanted.connect(lambda: self.redo.click())
-        widget.setDefaultAction(action)
-        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        return widget
+        return tool_button(self._canvas, tool, name, icon, HELP[name])
 
     def _refresh(self) -> None:
         store = self._workspace.store
-        self.files.clear()
-        for path in self._workspace.files():
-            self.files.addItem(path.stem, str(path))
-        self.files.setCurrentIndex(self.files.findData(str(store.path)) if store else -1)
-        self.files.setToolTip(str(store.path) if store else "")
+        self.files.offer(self._workspace.files(), store.path if store else None)
         self.least.setValue(round(100 * threshold_of(store.path)) if store else 0)
         self.least_text.setText(f"≥ {self.least.value() / 100:.2f}")
         for widget in self.least, self.buttons["Edit"].defaultAction(), self.buttons["Draw"].defaultAction():
@@ -103,13 +85,9 @@ class ResultsPanel(QGroupBox):
             if self._workspace.store:
                 act(self._workspace.store)
 
-    def _browse(self) -> None:
-        self._open(QFileDialog.getOpenFileName(self, "Open roofs", "", "GeoPackage (*.gpkg)")[0])
-
-    def _open(self, path: str) -> None:
+    def _open(self, path: Path) -> None:
         with self._workspace.changing():
-            if path:
-                self._workspace.open(Path(path))
+            self._workspace.open(path)
 
     def _filter(self, percent: int) -> None:
         self.least_text.setText(f"≥ {percent / 100:.2f}")

@@ -14,7 +14,7 @@ from ..core.layers import threshold_of, verdict_of
 from ..core.review import judge, unreviewed
 from ..core.workspace import Workspace
 from ..tools.base import Highlight, Tool
-from .widgets import button, note, row
+from .widgets import button, note, row, scroll_to
 
 
 class ReviewPanel(QWidget):
@@ -56,6 +56,7 @@ class ReviewPanel(QWidget):
         self.queue = unreviewed(store, threshold_of(store.path)) if store and starting else []
         self._file = store.path if store else None
         self._go(0)
+        scroll_to(self)
         if starting and not self.queue:
             self.caption.setText("No building waits for a verdict.")
 

@@ -2,40 +2,43 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsMapLayerProxyModel, QgsRasterLayer, QgsVectorLayerFeatureSource
-from qgis.gui import QgsDoubleSpinBox, QgsFileWidget, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtGui import QColor, QPalette
-from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QMessageBox, QWidget
+from qgis.core import QgsGeometry, QgsRasterLayer
+from qgis.gui import QgsDoubleSpinBox
+from qgis.PyQt.QtWidgets import QWidget
 
 from ..common import PluginError, remember, setting
+from ..core.files import new_output
 from ..core.geometry import ruler
 from ..core.imagery import WEB_METRES, Imagery
-from ..core.request import DETAILS, Footprints, RoofRequest
-from ..core.workspace import Workspace, new_output
+from ..core.request import DETAILS, RoofRequest
+from ..core.tasks import delay
+from ..core.vectors import Vectors
+from ..core.workspace import Workspace
 from ..setup.environment import engine_python
-from .area_picker import AreaPicker
+from .area_picker import WAYS, AreaPicker
 from .band_picker import BandPicker
+from .fields import LAYERS, OutputField, layer_box, remembered_choice
 from .model_picker import ModelPicker
-from .widgets import TaskBar, button, note, remembered_choice
+from .widgets import TaskBar, button, confirmed, form, note
 
 ASK_FROM_SECONDS, GUESSED_SECONDS_PER_KM2 = 600, 40.0
+FOOTPRINTS = "Polygons that say which buildings exist. Their attributes carry over."
+
+
+def _span(seconds: float) -> str:
+    if seconds > 7200:
+        return f"{seconds / 3600:,.0f} h"
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds + 1:.0f} s"
 
 
 class RunPanel(QWidget):
     def __init__(self, iface: Any, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.imagery, self.footprints = QgsMapLayerComboBox(), QgsMapLayerComboBox()
-        self.imagery.setFilters(QgsMapLayerProxyModel.Filter.RasterLayer)
-        self.footprints.setFilters(QgsMapLayerProxyModel.Filter.PolygonLayer)
-        self.footprints.setAllowEmptyLayer(True, "None: find the buildings")
-        self.footprints.setLayer(None)
-        self.footprints.setToolTip("Polygons that say which buildings exist. Their attributes carry over.")
+        self.imagery = layer_box(LAYERS.RasterLayer)
+        self.footprints = layer_box(LAYERS.PolygonLayer, FOOTPRINTS, "None: find the buildings")
         self.resolution = QgsDoubleSpinBox()
         self.resolution.setRange(0.05, 1.0)
         self.resolution.setSingleStep(0.05)
@@ -46,46 +49,35 @@ class RunPanel(QWidget):
         self.bands = BandPicker()
         self.imagery.layerChanged.connect(self.bands.follow)
         self.bands.follow(self.imagery.currentLayer())
-        self.area, self.model = AreaPicker(iface), ModelPicker()
+        self.area, self.model = AreaPicker(iface, remembered_choice("area", WAYS, "view")), ModelPicker()
         self.detail = remembered_choice("detail", DETAILS, "main")
-        self.output = QgsFileWidget()
-        self.output.setStorageMode(QgsFileWidget.StorageMode.SaveFile)
-        self.output.setOptions(QFileDialog.Option.DontConfirmOverwrite)
-        self.output.setFilter("GeoPackage (*.gpkg)")
-        self.output.lineEdit().setPlaceholderText("A new GeoPackage")
-        # Dark themes leave a hint black. Middle grey shows on any ground.
-        palette = self.output.lineEdit().palette()
-        palette.setColor(QPalette.ColorRole.PlaceholderText, QColor(138, 138, 138))
-        self.output.lineEdit().setPalette(palette)
+        self.output = OutputField("A new GeoPackage")
         self.estimate, self.progress, self.outcome = note(), TaskBar(), note()
         self.start = button("Vectorize roofs", self._start, "mActionStart")
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        fields = {
-            "Imagery": self.imagery,
-            "Bands": self.bands,
-            "Fetch at": self.resolution,
-            "Area": self.area,
-            "Footprints": self.footprints,
-            "Detail": self.detail,
-            "Model": self.model,
-            "Save to": self.output,
-        }
-        for label, field in fields.items():
-            self._form.addRow(label, field)
-        self._form.insertRow(self._form.rowCount() - 1, self.model.terms)
-        for widget in self.estimate, self.start, self.progress, self.outcome:
-            self._form.addRow(widget)
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._refresh)
+        self._form = form(
+            self,
+            ("Imagery", self.imagery),
+            ("Bands", self.bands),
+            ("Fetch at", self.resolution),
+            ("Area", self.area),
+            ("Footprints", self.footprints),
+            ("Detail", self.detail),
+            ("Model", self.model),
+            self.model.terms,
+            ("Save to", self.output),
+            self.estimate,
+            self.start,
+            self.progress,
+            self.outcome,
+        )
+        self._soon = delay(30, self._refresh)
         for signal in self.imagery.layerChanged, self.area.changed, workspace.changed:
             signal.connect(self._refresh_soon)
         workspace.ended.connect(self.outcome.setText)
         self._refresh()
 
     def _refresh_soon(self) -> None:
-        self._soon.start(30)
+        self._soon.start()
 
     def layer(self) -> QgsRasterLayer:
         if not self.imagery.currentLayer():
@@ -103,14 +95,10 @@ class RunPanel(QWidget):
         """The seconds that the area should take, and that in words."""
         km2 = ruler(self.layer().crs()).measureArea(self.area.area(self.layer()).densifyByCount(8)) / 1e6
         seconds = km2 * setting("seconds_per_km2", GUESSED_SECONDS_PER_KM2)
-        span = (
-            f"{seconds / 3600:,.0f} h"
-            if seconds > 7200
-            else f"{seconds / 60:.0f} min"
-            if seconds > 90
-            else f"{seconds + 1:.0f} s"
+        return (
+            seconds,
+            f"{km2:,.{3 if km2 < 10 else 0}f} km²: roughly {_span(seconds)}, if it is built up like a suburb.",
         )
-        return seconds, f"{km2:,.{3 if km2 < 10 else 0}f} km²: roughly {span}, if it is built up like a suburb."
 
     def _refresh(self) -> None:
         layer = self.imagery.currentLayer()
@@ -128,21 +116,9 @@ class RunPanel(QWidget):
     def _start(self) -> None:
         with self._workspace.changing():
             request, (seconds, size) = self.request(self.area.area(self.layer())), self._size()
-            if (
-                seconds > ASK_FROM_SECONDS
-                and QMessageBox.question(self, "Mansard", f"{size} Start?") != QMessageBox.StandardButton.Yes
-            ):
+            if seconds > ASK_FROM_SECONDS and not confirmed(self, f"{size} Start?"):
                 return
             if layer := self.footprints.currentLayer():
-                request.footprints = Footprints(QgsVectorLayerFeatureSource(layer), layer.fields())
-            name = os.path.expanduser(self.output.filePath())
-            output = (
-                new_output().parent / (name if name.lower().endswith(".gpkg") else f"{name}.gpkg")
-                if name
-                else new_output()
-            )
-            task = self._workspace.vectorize(request, Path(os.path.abspath(output)))
-            task.said.connect(self.outcome.setText)
-            self.outcome.setText("Starting…")
+                request.footprints = Vectors(layer)
+            self.progress.follow(self._workspace.vectorize(request, self.output.new_file(new_output())), self.outcome)
             self.start.setEnabled(False)
-            self.progress.follow(task)

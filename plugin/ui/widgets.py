@@ -7,20 +7,21 @@ from typing import Any
 
 from qgis.core import QgsApplication
 from qgis.gui import QgsMapCanvas, QgsMapTool
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import (
     QAction,
-    QComboBox,
+    QFormLayout,
     QHBoxLayout,
     QLabel,
+    QMessageBox,
     QProgressBar,
     QPushButton,
+    QScrollArea,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
-from ..common import remember, setting
 from ..core.tasks import Task
 
 
@@ -59,13 +60,28 @@ def row(*widgets: QWidget) -> QHBoxLayout:
     return layout
 
 
-def remembered_choice(name: str, choices: dict[str, str], default: str) -> QComboBox:
-    box = QComboBox()
-    for key, label in choices.items():
-        box.addItem(label, key)
-    box.setCurrentIndex(max(box.findData(setting(name, default)), 0))
-    box.currentIndexChanged.connect(lambda: remember(name, box.currentData()))
-    return box
+def form(parent: QWidget, *rows: tuple[str, QWidget] | QWidget) -> QFormLayout:
+    """Each row is a label and a field, or a widget as wide as both."""
+    layout = QFormLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    # On macOS the fields would keep their least width.
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for each in rows:
+        layout.addRow(*(each if isinstance(each, tuple) else (each,)))
+    return layout
+
+
+def scroll_to(widget: QWidget) -> None:
+    """On a small screen it may be out of sight. Waits until the tab has been laid out anew."""
+    scroll = widget.parentWidget()
+    while scroll and not isinstance(scroll, QScrollArea):
+        scroll = scroll.parentWidget()
+    if scroll:
+        QTimer.singleShot(100, lambda: sip.isdeleted(widget) or scroll.ensureWidgetVisible(widget, 0, 0))
+
+
+def confirmed(parent: QWidget, question: str) -> bool:
+    return bool(QMessageBox.question(parent, "Mansard", question) == QMessageBox.StandardButton.Yes)
 
 
 class TaskBar(QWidget):
@@ -75,12 +91,15 @@ class TaskBar(QWidget):
         super().__init__()
         self._task: Task | None = None
         self.bar, self.cancel = QProgressBar(), button("Cancel", self._cancel)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(row(self.bar, self.cancel))
+        self.setLayout(row(self.bar, self.cancel))
+        self.layout().setContentsMargins(0, 0, 0, 0)
         self.hide()
 
-    def follow(self, task: Task) -> None:
+    def follow(self, task: Task, words: QLabel | None = None) -> None:
+        """`words` shows what the task says."""
+        if words:
+            words.setText("Starting…")
+            task.said.connect(words.setText)
         self._task = task
         self.bar.setValue(0)
         task.progressChanged.connect(self._show_progress)

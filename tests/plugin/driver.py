@@ -1,9 +1,12 @@
 """Works the QGIS window as a user does."""
 
 import os
+import resource
+import signal
+from contextlib import contextmanager, suppress
 
 from qgis import utils
-from qgis.core import QgsGeometry, QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtWidgets import QApplication
@@ -21,6 +24,31 @@ def matches(outlines, found):
     return sum(
         any(true.intersection(shape).area() > 0.6 * true.combine(shape).area() for shape in shapes) for true in outlines
     )
+
+
+def polygon_layer(shapes):
+    layer = QgsVectorLayer(
+        "Polygon?crs=EPSG:32631&field=fid:integer&field=owner:string&field=built:date", "own", "memory"
+    )
+    for shape in shapes:
+        feature = QgsFeature(layer.fields())
+        feature.setGeometry(shape)
+        feature.setAttributes([7, "O'Neil", None])
+        layer.dataProvider().addFeature(feature)
+    return QgsProject.instance().addMapLayer(layer)
+
+
+@contextmanager
+def full_disk(room, pid=0):
+    """No file can grow past so many bytes, for QGIS or for another process."""
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
 
 
 class Driver:
@@ -65,6 +93,12 @@ class Driver:
         self.settle()
         assert not self.errors, (self.errors[0], self.errors[0].log)
         return self.workspace.store.path
+
+    def warm_engine(self):
+        """Its process, started if need be."""
+        self.workspace.warm_up("")
+        self.settle()
+        return self.plugin.engine.worker.process
 
     def use(self, tool):
         self.press(self.results.buttons[tool])

@@ -4,7 +4,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from driver import ENGINE_PYTHON, LEFT, features
+from driver import ENGINE_PYTHON, LEFT, features, full_disk
 from qgis import processing
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -273,3 +273,47 @@ def test_a_photo_from_another_continent_costs_the_others_no_wall(app, street, tm
         "mansard:windows", {"INPUT": str(photos), "FOOTPRINTS": footprints, "OUTPUT": str(photos / "w.gpkg")}
     )
     assert [wall["name"] for wall in features(photos / "w.gpkg", "facades")] == ["depot"]
+
+
+def test_a_run_outlasts_a_full_disk_a_killed_engine_and_its_footprints(app, tab, street, tmp_path):
+    photos = shutil.copytree(street.photos, tmp_path / "photos")
+    tab.run.photos.setFilePath(str(photos))
+    output, engine = photos / "photos windows.gpkg", app.warm_engine()
+    with full_disk(100, engine.pid):
+        app.press(tab.run.start)
+        app.settle()
+    assert "disk full" in str(app.errors.pop()) and not output.exists()
+    app.press(tab.run.start)
+    app.qtbot.waitUntil(lambda: tab.run.progress.bar.value() > 0, timeout=60_000)
+    engine.kill()
+    app.settle()
+    assert "stopped unexpectedly" in str(app.errors.pop()) and not output.exists()
+    tab.run.footprints.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(street.footprints, "footprints")))
+    app.press(tab.run.start)
+    QgsProject.instance().removeAllMapLayers()
+    app.settle()
+    assert len(features(output, "windows")) == len(features(photos / "w.gpkg", "windows")) and not app.errors
+    assert len(features(output, "facades")) == 2 and not list(photos.glob(".mansard*"))
+
+
+def test_of_two_runs_on_one_output_the_second_is_refused(app, tab, street, tmp_path):
+    photos = shutil.copytree(street.photos / "dag två", tmp_path / "photos")
+    tab.run.photos.setFilePath(str(photos))
+    app.press(tab.run.start)
+    app.qtbot.waitUntil(app.plugin.engine.is_busy)
+    with pytest.raises(QgsProcessingException):
+        processing.run("mansard:windows", {"INPUT": str(street.photos), "OUTPUT": str(photos / "photos windows.gpkg")})
+    app.settle()
+    assert len(app.shown("photos")) == 1 and not app.errors
+
+
+def test_an_assessment_that_cannot_be_saved_says_so(app, tab, path):
+    from mansard.plugin.facades.corrections import assess
+
+    before = [window.attributes() for window in windows(path).values()]
+    with full_disk(2_000):
+        assess(tab.desk, set(windows(path)), "damaged")
+    assert "disk full" in str(app.errors.pop()) and not tab.desk.survey.done
+    assert [window.attributes() for window in tab.desk.windows] == before
+    assess(tab.desk, set(windows(path)), "damaged")
+    assert app.shown("photos")[0]["damaged"] == len(before) and not app.errors

@@ -2,22 +2,10 @@ import os
 import sys
 
 import pytest
-from driver import RIGHT, features, matches
+from driver import RIGHT, features, matches, polygon_layer
 from qgis import utils
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsProject, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProject, QgsRectangle
 from qgis.PyQt.QtWidgets import QMessageBox
-
-
-def polygon_layer(shapes):
-    layer = QgsVectorLayer(
-        "Polygon?crs=EPSG:32631&field=fid:integer&field=owner:string&field=built:date", "own", "memory"
-    )
-    for shape in shapes:
-        feature = QgsFeature(layer.fields())
-        feature.setGeometry(shape)
-        feature.setAttributes([7, "O'Neil", None])
-        layer.dataProvider().addFeature(feature)
-    return QgsProject.instance().addMapLayer(layer)
 
 
 def test_roofs_arrive_as_a_styled_group(app, scene):

@@ -2,9 +2,10 @@ import shutil
 import subprocess
 
 import pytest
-from driver import ENGINE_PYTHON, features, matches
+from driver import ENGINE_PYTHON, features, full_disk, matches, polygon_layer
 from qgis import processing, utils
 from qgis.core import QgsFeature, QgsGeometry, QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QLockFile
 from qgis.PyQt.QtWidgets import QDialog
 
 PHOTOS = """
@@ -30,6 +31,13 @@ def tab(app, tmp_path, monkeypatch):
 
     for model in library.models():
         library.delete(model)
+
+
+def trainer():
+    from mansard.plugin.training.run import Run
+
+    (engine,) = Run.engines
+    return engine.worker.process
 
 
 def begin(app, tab, kind, until):
@@ -66,6 +74,7 @@ def test_reviewed_roofs_train_a_model_that_survives_a_kill_and_predicts(app, tab
     assert tab.progress.plot.losses and tab.progress.status.text().endswith("left")
     assert app.workspace.engine.request("can_open", {"raster": str(town.raster)}) and tab.progress.task
 
+    began = tab.progress.plot.losses[0][0]
     utils.unloadPlugin("mansard")
     app.settle()
     assert utils.loadPlugin("mansard") and utils.startPlugin("mansard")
@@ -75,8 +84,12 @@ def test_reviewed_roofs_train_a_model_that_survives_a_kill_and_predicts(app, tab
     assert "Förort did not finish" in tab.progress.pending.text()
     app.press(tab.progress.resume)
     app.qtbot.waitUntil(tab.progress.stop.isEnabled, timeout=180_000)
-    assert tab.progress.plot.losses[0][0] < 2
-    app.press(tab.progress.stop)
+    assert tab.progress.plot.losses[0][0] == began
+    with full_disk(1_000_000, trainer().pid):
+        app.press(tab.progress.stop)
+        app.settle()
+    assert "cannot be written" in str(app.errors.pop()) and not tab.models.chosen()
+    app.press(tab.progress.keep)
     app.settle()
     model = tab.models.chosen()
     assert model.name == "Förort" and model.entry("training", "steps") > 1 and not any(tmp_path.glob("home/training/*"))
@@ -125,6 +138,39 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     app.press(tab.models.buttons["Use"])
     assert facades.run.model.model() == str(tab.models.chosen().folder) and app.run.model.model() == ""
     assert len(find_windows(again)) >= 0.8 * len(before) > 0
+
+
+def test_training_outlasts_its_layers_and_a_killed_engine_is_reported(app, tab, town):
+    app.add(town.raster)
+    tab.roofs.labels.setLayer(polygon_layer(town.outlines[:12]))
+    begin(app, tab, "roofs", lambda: True)
+    QgsProject.instance().removeAllMapLayers()
+    app.qtbot.waitUntil(lambda: tab.progress.labels.text().startswith("12 "), timeout=180_000)
+    trainer().kill()
+    app.settle()
+    assert "stopped unexpectedly" in str(app.errors.pop()) and tab.start.isEnabled()
+
+
+def test_labels_that_do_not_fit_on_the_disk_leave_nothing_behind(app, tab, town, tmp_path):
+    app.add(town.raster)
+    tab.roofs.labels.setLayer(polygon_layer(town.outlines * 10))
+    app.dock.tabs.setCurrentIndex(2)
+    app.choose(tab.kind, "roofs")
+    with full_disk(150_000):
+        app.press(tab.start)
+        app.settle()
+    assert "disk full" in str(app.errors.pop()) and not any(tmp_path.glob("home/training/*"))
+
+
+def test_a_run_that_another_qgis_has_is_not_offered_to_discard(tab, tmp_path):
+    (folder := tmp_path / "home/training/1").mkdir(parents=True)
+    (folder / "request.json").write_text('{"name": "Town"}')
+    (lock := QLockFile(f"{folder}.lock")).lock()
+    tab.progress.refresh()
+    assert tab.progress.discard.isHidden()
+    lock.unlock()
+    tab.progress.refresh()
+    assert not tab.progress.discard.isHidden()
 
 
 def test_processing_trains_on_a_memory_layer_and_shows_what_it_skipped(app, tab, town):

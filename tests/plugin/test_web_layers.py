@@ -22,6 +22,12 @@ WMTS = """<Capabilities xmlns="http://www.opengis.net/wmts/1.0" xmlns:ows="http:
 <ows:Identifier>18</ows:Identifier><ScaleDenominator>2132.729583849784</ScaleDenominator>
 <TopLeftCorner>-20037508.342789244 20037508.342789244</TopLeftCorner><TileWidth>256</TileWidth><TileHeight>256</TileHeight>
 <MatrixWidth>262144</MatrixWidth><MatrixHeight>262144</MatrixHeight></TileMatrix></TileMatrixSet></Contents></Capabilities>"""
+FAILURES = {
+    "missing": (404, {}, b""),
+    "overloaded": (503, {}, b""),
+    "login page": (200, {"Content-Type": "text/html"}, b"<p>Sign in"),
+    "cut short": (200, {"Content-Type": "image/png"}, b"\x89PNG\r\n\x1a\n"),
+}
 SOURCES = {
     "xyz": lambda url: f"type=xyz&zmin=0&zmax=19&url={quote(url + '/{z}/{x}/{y}', safe=':/')}",
     "wms": lambda url: f"crs=EPSG:3857&format=image/png&layers=ortho&styles&url={url}/wms",
@@ -56,7 +62,7 @@ def server(scene, tmp_path):
                 HALF_WORLD - y * side,
             ]
         if box[0] > answer.fails_from or box[2] - box[0] > 2000:
-            return 404, {}, b""
+            return answer.failure
         options = {
             "dstSRS": "EPSG:3857",
             "outputBounds": box,
@@ -68,7 +74,7 @@ def server(scene, tmp_path):
         gdal.Translate(str(path), gdal.Warp("", str(scene.raster), format="MEM", dstAlpha=True, **options))
         return 200, {"Content-Type": "image/png"}, path.read_bytes()
 
-    answer.fails_from = HALF_WORLD
+    answer.fails_from, answer.failure = HALF_WORLD, FAILURES["missing"]
     with serving(answer) as answer.url:
         yield answer
 
@@ -97,7 +103,9 @@ def test_a_web_layer_gives_the_roofs_in_true_metres(app, scene, server, kind):
     )
 
 
-def test_tiles_that_fail_are_a_gap_in_coverage(app, scene, server):
+@pytest.mark.parametrize("failure", FAILURES)
+def test_tiles_that_fail_are_a_gap_in_coverage(app, scene, server, failure):
+    server.failure = FAILURES[failure]
     server.fails_from = on_the_web(scene.outlines[0]).boundingBox().xMinimum()
     show(app, server, "xyz")
     covered = QgsGeometry.unaryUnion([part.geometry() for part in features(app.vectorize(), "coverage")])
