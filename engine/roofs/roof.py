@@ -9,6 +9,7 @@ from shapely import Polygon
 from ..arrays import Array
 from ..frames import polygons_in
 from .closing import Sketch
+from .giving_way import stepped_back, without_spikes
 from .graph import Graph
 
 GRID_M = 0.001
@@ -37,10 +38,13 @@ class Roof:
 
 def _tiles(faces: Array, room: shapely.Geometry) -> Array:
     """The faces cut to the room that they have, without slivers, and meeting corner to corner."""
+    if not shapely.covers(room, faces).all():
+        faces = stepped_back(faces, room)
     pieces = list(faces[whole := shapely.covers(room, faces)])
     if not whole.all():
         cut = polygons_in(shapely.intersection(faces[~whole], room))
-        pieces += list(cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))])
+        inner = shapely.union_all(shapely.boundary(faces)).difference(shapely.union_all(faces).boundary)
+        pieces += [without_spikes(each, inner) for each in cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))]]
     cells = polygons_in(shapely.polygonize([shapely.union_all(shapely.boundary(pieces), grid_size=GRID_M)]))
     inside = shapely.STRtree(pieces).query(shapely.point_on_surface(cells), "within")[0]
     return np.asarray(cells[np.unique(inside)])

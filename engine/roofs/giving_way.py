@@ -1,0 +1,67 @@
+"""Keeps a roof's shape where it overlaps a neighbour a little. Cutting the overlap out would leave notches and spikes."""
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from ..arrays import Array
+from ..frames import polygons_in
+from .graph import Graph
+
+DEEPEST_M = 0.75
+"""A side moves back by up to this much. What reaches further into the roof is cut out."""
+STRAIGHT_M, SLACK_M = 0.05, 0.002
+SPIKE_M = 0.4
+
+
+def _points(shapes: Array) -> Array:
+    return np.asarray(shapely.get_coordinates(shapes) @ (1, 1j))
+
+
+def _depth(start: complex, end: complex, overlap: shapely.Geometry) -> float:
+    """How far the shallow parts of an overlap reach in from a side, which has the roof on its left."""
+    inward = 1j * (end - start) / abs(end - start)
+    strip = np.array([start, end, end + DEEPEST_M * inward, start + DEEPEST_M * inward])
+    parts = polygons_in(overlap.intersection(Polygon(strip.view(float).reshape(-1, 2))))
+    reaches = [((_points(part) - start) / inward).real for part in parts]
+    shallow = [each.max() + SLACK_M for each in reaches if each.min() < STRAIGHT_M and each.max() < DEEPEST_M - SLACK_M]
+    return float(max(shallow, default=0))
+
+
+def stepped_back(faces: Array, room: shapely.Geometry) -> Array:
+    """The faces, with each outer side that leaves the room moved in, parallel to itself."""
+    outline = shapely.union_all(faces)
+    if not isinstance(outline, Polygon) or outline.area < 20 * DEEPEST_M**2:
+        return faces
+    overlap, graph = outline.difference(room), Graph.of_polygons(faces)
+    ring = _points(shapely.orient_polygons(outline.simplify(STRAIGHT_M)).exterior)
+    starts, vectors = ring[:-1], np.diff(ring)
+    depths = np.array([_depth(start, end, overlap) for start, end in zip(starts, ring[1:], strict=True)])
+    local = ((graph.corners @ (1, 1j))[:, None] - starts) / vectors
+    on_side = abs((local - local.real.clip(0, 1)) * vectors) <= STRAIGHT_M
+    normals = (1j * vectors / abs(vectors)).view(float).reshape(-1, 2)
+    # Least squares, in which two sides that nearly run on count as one, or their corner would slide far along them.
+    moves = np.linalg.pinv(on_side[..., None] * normals, 0.3) @ depths
+    moved = Graph(graph.corners + moves, graph.edges)
+    if not shapely.multilinestrings(moved.lines()).is_simple:
+        return faces
+    known = graph.corners.view(complex)[:, 0]
+    return np.asarray(shapely.transform(faces, lambda xy: moved.corners[np.searchsorted(known, xy @ (1, 1j))]))
+
+
+def without_spikes(piece: Polygon, fixed: shapely.Geometry) -> Polygon:
+    """A face that was cut, less the corners of thin triangles on its rim, except those on the lines `fixed`."""
+    ring = _points(shapely.orient_polygons(piece).exterior)[:-1]
+    free = ~shapely.dwithin(fixed, shapely.points(ring.real, ring.imag), SLACK_M)
+    while len(ring) > 4 and free.any():
+        before, after = ring - np.roll(ring, 1), np.roll(ring, -1) - ring
+        heights = (before.conj() * after).imag / np.abs([before, after, before + after]).max(0)
+        thinnest = np.where(free & (heights > -SLACK_M / 2), heights, np.inf).argmin()
+        if not (free[thinnest] and -SLACK_M / 2 < heights[thinnest] < SPIKE_M):
+            break
+        simpler = Polygon(np.delete(ring, thinnest).view(float).reshape(-1, 2), piece.interiors)
+        if simpler.is_valid and simpler.difference(piece).area < SLACK_M * abs(before + after)[thinnest]:
+            piece, ring, free = simpler, np.delete(ring, thinnest), np.delete(free, thinnest)
+        else:
+            free[thinnest] = False
+    return piece
