@@ -9,8 +9,6 @@ import numpy as np
 import shapely
 import torch
 from affine import Affine
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from shapely import Polygon
 
 from ..arrays import Array, Image, Size
@@ -18,14 +16,10 @@ from ..devices import Device
 from ..frames import move_shapes, polygons_in, trace
 from .blocks import ALIGN_PX, BLOCK_PX, Block, Cell, Core, Found, Grid, Scan, Scanner
 from .finder_network import FinderNetwork
+from .parting import parted
 
 HALO_PX = 48
-BUILDING, SURE, BORDER = 0.55, 0.6, 0.35
-"""A building spreads from a seed, where the network is sure and sees no border, over all that may be building."""
-APART, ANNEX_APART, ANNEX_PX = 0.65, 0.85, 120
-"""Two parts stay apart if the border between them is this likely on average; a small one needs more."""
 LEAST_CONFIDENCE, SMALLEST_M2 = 0.7, 4.0
-SEED_PX, SPREAD_PX = 3, 12
 RIM_PX = 0.5
 """Closes the gap that parts attached buildings."""
 BRINK_PX, BRINK_WEIGHT = 4, 0.6
@@ -41,38 +35,6 @@ class Ground(Protocol):
     metres_per_pixel: float
 
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]: ...
-
-
-def _merged(owner: Array, border: Array) -> Array:
-    """Joins the numbered parts that only a faint border divides. A whole border tells more than its weakest pixel."""
-    crest, count = cv2.dilate(border, np.ones((3, 3))), int(owner.max()) + 1
-    one, other, strength = (
-        np.concatenate([each[rows].ravel(), each[columns].ravel()])
-        for each, rows, columns in (
-            (owner, np.s_[1:], np.s_[:, 1:]),
-            (owner, np.s_[:-1], np.s_[:, :-1]),
-            (crest, np.s_[1:], np.s_[:, 1:]),
-        )
-    )
-    meet = (one != other) & (one > 0) & (other > 0)
-    pairs, pair = np.unique(np.sort([one[meet], other[meet]], 0), axis=1, return_inverse=True)
-    small = np.bincount(owner.ravel())[pairs].min(0) < ANNEX_PX
-    faint = np.bincount(pair, strength[meet]) < np.bincount(pair) * np.where(small, ANNEX_APART, APART)
-    _, whole = connected_components(coo_array((np.ones(faint.sum()), pairs[:, faint]), (count, count)), directed=False)
-    return np.asarray(whole[owner])
-
-
-def _parted(building: Array, border: Array) -> Array:
-    """The mask of buildings, with a gap of one pixel between attached ones."""
-    seeds = cv2.morphologyEx(
-        ((building > SURE) & (border < BORDER)).astype(np.uint8), cv2.MORPH_OPEN, np.ones((SEED_PX, SEED_PX))
-    )
-    distance, nearest = cv2.distanceTransformWithLabels(1 - seeds, cv2.DIST_L2, 5)
-    mask = (building > BUILDING) & (distance < SPREAD_PX)
-    owner = _merged(nearest * mask, border)
-    mask[1:] &= (owner[1:] == owner[:-1]) | (owner[:-1] == 0)
-    mask[:, 1:] &= (owner[:, 1:] == owner[:, :-1]) | (owner[:, :-1] == 0)
-    return np.asarray(mask)
 
 
 def _round_the_data(data: Array) -> tuple[slice, ...]:
@@ -117,7 +79,7 @@ class Finder:
         chances, (rows, columns) = np.zeros((2, height, width), np.float32), _round_the_data(data)
         chances[:, rows, columns] = self.chances(image[rows, columns])
         clear = cv2.erode(data, np.ones((2 * BRINK_PX + 1,) * 2))[inner]
-        building, mask = chances[0][inner] * np.where(clear, 1, BRINK_WEIGHT), (_parted(*chances) & valid)[inner]
+        building, mask = chances[0][inner] * np.where(clear, 1, BRINK_WEIGHT), (parted(*chances) & valid)[inner]
         shapes = trace(mask)
         labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
         means = np.bincount(labels.ravel(), building.ravel()) / np.bincount(labels.ravel()).clip(1)

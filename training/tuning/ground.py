@@ -12,8 +12,8 @@ from torch import Tensor
 from ...engine.arrays import Array, Image
 from ...engine.frames import move_shapes, paint, polygons_in, warp
 from ...engine.imagery.mosaic import Mosaic
-from ...engine.roofs.finder import BORDER
 from ...engine.roofs.finder_network import FinderNetwork
+from ...engine.roofs.parting import BORDER
 from ...engine.tensors import constant
 from ..augment import recolour, turn
 from ..batches import Batch, stacked
