@@ -83,4 +83,4 @@ def close(reading: Reading, out_from_crop: Affine) -> Sketch | None:
         return None
     # If the probabilities are right, this is the F1 that the chosen edges can expect.
     expected = 2 * scores.sum() / (len(chosen) + reading.scores.sum())
-    return Sketch(faces, float(expected * fit**0.5), graph.lines(), scores)
+    return Sketch(faces, float(expected**0.5 * fit**0.25), graph.lines(), scores)

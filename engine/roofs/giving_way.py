@@ -1,4 +1,4 @@
-"""Keeps a roof's shape where it overlaps a neighbour a little. Cutting the overlap out would leave notches and spikes."""
+"""Keeps a roof's shape where it overlaps a neighbour a little. A plain cut would leave notches and spikes."""
 
 import numpy as np
 import shapely
@@ -8,8 +8,8 @@ from ..arrays import Array
 from ..frames import polygons_in
 from .graph import Graph
 
-DEEPEST_M = 0.75
-"""A side moves back by up to this much. What reaches further into the roof is cut out."""
+DEEPEST_M, MOST_LOST_M2 = 0.75, 5.0
+"""A side moves back by up to this much, and gives up no more ground than this. What overlaps further is cut out."""
 STRAIGHT_M, SLACK_M = 0.05, 0.002
 SPIKE_M = 0.4
 
@@ -24,16 +24,19 @@ def _depth(start: complex, end: complex, overlap: shapely.Geometry) -> float:
     strip = np.array([start, end, end + DEEPEST_M * inward, start + DEEPEST_M * inward])
     parts = polygons_in(overlap.intersection(Polygon(strip.view(float).reshape(-1, 2))))
     reaches = [((_points(part) - start) / inward).real for part in parts]
-    shallow = [each.max() + SLACK_M for each in reaches if each.min() < STRAIGHT_M and each.max() < DEEPEST_M - SLACK_M]
+    limit = min(DEEPEST_M - SLACK_M, MOST_LOST_M2 / abs(end - start))
+    shallow = [each.max() + SLACK_M for each in reaches if each.min() < STRAIGHT_M and each.max() < limit]
     return float(max(shallow, default=0))
 
 
-def stepped_back(faces: Array, room: shapely.Geometry) -> Array:
-    """The faces, with each outer side that leaves the room moved in, parallel to itself."""
+def stepped_back(faces: Array, taken: shapely.Geometry) -> Array:
+    """The faces, with each outer side that reaches into `taken` moved in, parallel to itself."""
+    if not shapely.intersects(taken, faces).any():
+        return faces
     outline = shapely.union_all(faces)
     if not isinstance(outline, Polygon) or outline.area < 20 * DEEPEST_M**2:
         return faces
-    overlap, graph = outline.difference(room), Graph.of_polygons(faces)
+    overlap, graph = outline.intersection(taken), Graph.of_polygons(faces)
     ring = _points(shapely.orient_polygons(outline.simplify(STRAIGHT_M)).exterior)
     starts, vectors = ring[:-1], np.diff(ring)
     depths = np.array([_depth(start, end, overlap) for start, end in zip(starts, ring[1:], strict=True)])

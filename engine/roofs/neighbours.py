@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..frames import polygons_in
 from .blocks import Found
 from .closing import Sketch
-from .roof import GRID_M, Roof, finish
+from .roof import GRID_M, Roof, Room, finish
 
 CLEARANCE_M = 3 * GRID_M
 REACH_M = 60.0
@@ -45,12 +45,11 @@ class Neighbourhood:
     def _close(self, bounds: Array) -> Array:
         return self._outlines[((self._bounds[:, :2] < bounds[2:]) & (self._bounds[:, 2:] > bounds[:2])).all(1)]
 
-    def _room(self, near: Sequence[Polygon]) -> shapely.Geometry:
+    def _room(self, near: Sequence[Polygon]) -> Room:
         bounds = shapely.total_bounds(near) + (-1, -1, 1, 1)
-        room = shapely.box(*bounds).intersection(self._extent)
-        if not len(close := self._close(bounds)):
-            return room
-        return room.difference(shapely.union_all(shapely.buffer(close, CLEARANCE_M, join_style="mitre")))
+        taken = shapely.union_all(shapely.buffer(self._close(bounds), CLEARANCE_M, join_style="mitre"))
+        imagery = shapely.box(*bounds).intersection(self._extent)
+        return Room(imagery, taken, imagery.difference(taken))
 
     def _options(self, found: Found, sketch: Sketch | None) -> Iterator[tuple[Sketch, float]]:
         """What a building may become, best first, each with the share of the free hint that it must cover."""
@@ -61,7 +60,7 @@ class Neighbourhood:
     def place(self, found: Found, sketch: Sketch | None) -> list[Roof]:
         """The roofs of one building: as read, or else its hint's outline. None if other roofs already cover it."""
         room = self._room([found.hint, *(sketch.faces if sketch else [])])
-        free = found.hint.intersection(room)
+        free = found.hint.intersection(room.free)
         if free.area < LEAST_LEFT * found.hint.area and found.footprint is None:
             return []
         for option, cover in self._options(found, sketch):
@@ -95,7 +94,7 @@ class Neighbourhood:
             < REST_M2
         ):
             return []
-        free = found.hint.intersection(self._room([found.hint]))
+        free = found.hint.intersection(self._room([found.hint]).free)
         wide = free.buffer(-REST_WIDTH_M / 2, quad_segs=2).buffer(REST_WIDTH_M / 2, join_style="mitre", mitre_limit=1.5)
         return [replace(found, hint=part) for part in polygons_in(wide) if part.area >= REST_M2]
 

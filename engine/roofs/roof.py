@@ -1,6 +1,7 @@
 """A finished roof: faces that tile one polygon exactly, and the edges and corners that they share."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -15,6 +16,15 @@ from .graph import Graph
 GRID_M = 0.001
 """Corners are rounded to this, so that no face is too thin to stay valid in the map's coordinates."""
 SLIVER_M = 0.3
+
+
+class Room(NamedTuple):
+    """The ground round a roof."""
+
+    imagery: shapely.Geometry
+    taken: shapely.Geometry
+    """By other roofs."""
+    free: shapely.Geometry
 
 
 @dataclass(frozen=True)
@@ -36,21 +46,21 @@ class Roof:
         return Sketch(self.faces, self.confidence, self.graph.lines()[read], self.edge_confidence[read])
 
 
-def _tiles(faces: Array, room: shapely.Geometry) -> Array:
+def _tiles(faces: Array, room: Room) -> Array:
     """The faces cut to the room that they have, without slivers, and meeting corner to corner."""
-    if not shapely.covers(room, faces).all():
-        faces = stepped_back(faces, room)
-    pieces = list(faces[whole := shapely.covers(room, faces)])
+    faces = stepped_back(faces, room.taken)
+    pieces = list(faces[whole := shapely.covers(room.free, faces)])
     if not whole.all():
-        cut = polygons_in(shapely.intersection(faces[~whole], room))
+        cut = polygons_in(shapely.intersection(faces[~whole], room.free))
         inner = shapely.union_all(shapely.boundary(faces)).difference(shapely.union_all(faces).boundary)
-        pieces += [without_spikes(each, inner) for each in cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))]]
+        fixed = shapely.GeometryCollection([inner, room.imagery.boundary])
+        pieces += [without_spikes(each, fixed) for each in cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))]]
     cells = polygons_in(shapely.polygonize([shapely.union_all(shapely.boundary(pieces), grid_size=GRID_M)]))
     inside = shapely.STRtree(pieces).query(shapely.point_on_surface(cells), "within")[0]
     return np.asarray(cells[np.unique(inside)])
 
 
-def finish(sketch: Sketch, room: shapely.Geometry, sureness: float, footprint: int | None) -> list[Roof]:
+def finish(sketch: Sketch, room: Room, sureness: float, footprint: int | None) -> list[Roof]:
     """The connected roofs that are left of a sketch within `room`, largest first.
 
     `sureness` is the confidence that the building exists at all.

@@ -12,6 +12,7 @@ from shapely import Polygon
 from ..arrays import Image
 from ..frames import move_shapes
 from .blocks import Block, Found
+from .confidence import judged
 from .crops import LARGEST, margin
 from .detail import Detail
 from .finder import Ground
@@ -91,7 +92,7 @@ def read_block(ground: Ground, found: list[Found], reader: Reader, detail: Detai
     first = read_and_place(ground, found, reader, detail, neighbourhood, lambda share: tell(0.9 * share))
     rests = [rest for each in found if each.footprint is None for rest in neighbourhood.rest_of(each)]
     second = read_and_place(ground, rests, reader, detail, neighbourhood, lambda share: tell(0.9 + 0.1 * share))
-    return Placed([roof for parts in first + second for roof in parts], first.count([]))
+    return Placed(judged(list(chain(*first, *second)), [each.hint for each in found]), first.count([]))
 
 
 def within(area: shapely.Geometry, blocks: Iterable[Block]) -> Iterator[Block]:
