@@ -16,7 +16,7 @@ app = Typer(
     rich_markup_mode=None,
 )
 for command in (roofs.demo, roofs.roofs, windows.windows, models.train, models.evaluate, engine.doctor):
-    app.command()(command)
+    app.command(short_help=str(command.__doc__).split(".")[0] + ".")(command)
 app.command(hidden=True)(engine.worker)
 
 

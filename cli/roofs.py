@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from ..engine.roofs.detail import Detail
 from ..engine.roofs.progress import Progress
-from .display import console, progress_bar
+from .display import console, progress_bar, resumable
 from .imports import importing
 from .options import Bands, Crs, DetailLevel, Device, DeviceName, Model, Overwrite, PixelSize, parse_area, parse_bands
 
@@ -27,15 +27,6 @@ def _reporting() -> Iterator[Callable[[Progress], None]]:
             show(progress.share_done, f"{progress.buildings:,} buildings")
 
         yield report
-
-
-@contextmanager
-def _resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        console.print("Stopped. The same command goes on from here.")
-        raise
 
 
 def roofs(
@@ -66,7 +57,7 @@ def roofs(
     with importing():
         from ..engine.roofs.job import vectorize_roofs
 
-    with _resumable(), _reporting() as report:
+    with resumable(), _reporting() as report:
         result = vectorize_roofs(
             rasters,
             output,
@@ -92,7 +83,8 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Render a small neighbourhood, read its roofs, and draw them over it."""
-    from ..engine.demo import run_demo
+    with importing():
+        from ..engine.demo import run_demo
 
     console.print("The demo's scene is rendered, not real imagery.")
     with _reporting() as report:

@@ -1,5 +1,6 @@
 """`mansard windows`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from typer import Argument, Option
 
 from ..engine.errors import InputError
 from ..engine.facades.tally import Tally
-from .display import console, progress_bar
+from .display import console, progress_bar, resumable
 from .imports import importing
 from .options import Device, DeviceName, Model, Overwrite
 
@@ -39,7 +40,7 @@ def windows(
     is_export = any(name.lower().endswith(".gpkg") for name in photos)
     if is_export and (len(photos) > 1 or footprints or model):
         raise InputError("A GeoPackage is exported alone and as it is, with no photos, --footprints or --model.")
-    with progress_bar() as show:
+    with resumable() if (output or report) and not is_export else nullcontext(), progress_bar() as show:
 
         def on_progress(tally: Tally) -> None:
             show(tally.share_done, tally.step())

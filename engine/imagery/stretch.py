@@ -11,15 +11,25 @@ MIDDLE_GREY = 0.42
 WHITES = 1, 255, 255 * 8, 255 * 16, 65535
 BRIGHT, NOT_DARK = 0.6, 0.28
 """Of white: what the highlights and the midtones of a finished photograph reach, and a sensor's raw counts do not."""
+LEAST_GREYS = 100
 
 
-def _white_of_finished(pixels: Array, middle: float, high: float) -> int | None:
-    """The value of white, if the pixels are those of a well-lit photograph, or of any that once had 8 bits."""
-    white = next((white for white in WHITES if pixels.max() <= 1.1 * white), None)
-    if not white or high < BRIGHT * white:
+def _span_of_8_bits(pixels: Array) -> tuple[float, float] | None:
+    """The values of black and white, if the pixels take at most 256 evenly spaced ones, and so once had 8 bits."""
+    levels = np.unique(pixels).astype(float)
+    if not LEAST_GREYS <= len(levels) <= 256:
         return None
-    greys = pixels * (255 / white)
-    return white if middle > NOT_DARK * white or abs(greys - greys.round()).max() < 0.01 else None
+    if (steps := (np.diff(levels) / np.median(np.diff(levels))).round().sum()) > 255:
+        return None
+    step = np.ptp(levels) / steps
+    black = levels[0] - step * np.clip(round(levels[0] / step), 0, 255 - steps)
+    return black, black + 255 * step
+
+
+def _span_of_finished(pixels: Array, middle: float, high: float) -> tuple[float, float] | None:
+    """The values of black and white, if the pixels are those of a well-lit photograph."""
+    white = next((white for white in WHITES if pixels.max() <= 1.1 * white), None)
+    return (0, white) if white and high >= BRIGHT * white and middle > NOT_DARK * white else None
 
 
 @dataclass(frozen=True)
@@ -39,8 +49,8 @@ class Stretch:
         if not len(pixels):
             return cls(np.zeros(3), np.ones(3), 1)
         low, middle, high = np.percentile(pixels, [0.2, 50, 99.7], axis=0).astype(np.float32)
-        if white := _white_of_finished(pixels, middle.mean(), high.mean()):
-            return cls(np.zeros(3, np.float32), np.full(3, white, np.float32), 1)
+        if span := _span_of_8_bits(pixels) or _span_of_finished(pixels, middle.mean(), high.mean()):
+            return cls(np.full(3, span[0], np.float32), np.full(3, span[1], np.float32), 1)
         high = np.where(high > low, high, low + 1)
         # Sensors count light, so their midtones are dark beside a photograph's.
         gamma = np.log(MIDDLE_GREY) / np.log(np.clip(((middle - low) / (high - low)).mean(), 0.01, 0.99))

@@ -47,6 +47,10 @@ def with_palette(scene, path):
         file.write_colormap(1, dict(enumerate(map(tuple, np.reshape(picture.getpalette(), (-1, 3)).tolist()))))
 
 
+def raw_counts(pixels):
+    return pixels * np.uint16(3) + np.random.default_rng(0).integers(200, 203, pixels.shape, np.uint16)
+
+
 def with_nan(scene, path):
     pixels = scene.pixels / np.float32(255)
     pixels[:, :20] = np.nan
@@ -69,7 +73,7 @@ WAYS = {
     "feet with no EPSG code": warped(FEET),
     "south up": lambda s, path: s.save(path, s.pixels[:, ::-1], transform=s.transform @ Affine(1, 0, 0, 0, -1, 480)),
     "turned": lambda s, path: s.save(path, s.pixels.transpose(0, 2, 1), transform=s.transform @ Affine.permutation()),
-    "raw counts": lambda s, path: s.save(path, s.pixels.astype(np.uint16) * 5 + 150),
+    "raw counts": lambda s, path: s.save(path, raw_counts(s.pixels)),
     "an untagged white collar": lambda s, path: s.save(
         path, np.pad(s.pixels * np.uint16(8), [(0, 0), (0, 300), (0, 0)], constant_values=65535)
     ),
@@ -98,6 +102,15 @@ def test_the_way_of_saving_does_not_matter(scene, tmp_path, way):
     assert buildings.area_m2.to_numpy() == pytest.approx([shape.area for shape in shapes(output)], rel=0.002, abs=0.01)
 
 
+def test_web_mercator_at_60_degrees_north_gives_true_metres(scene, tmp_path):
+    north = Affine.translation(0, 8_399_738) @ Affine.scale(0.4, -0.4)
+    result = vectorize_roofs(scene.save(tmp_path / "a.tif", crs="EPSG:3857", transform=north), tmp_path / "a.gpkg")
+    buildings = layer(tmp_path / "a.gpkg", "buildings")
+    assert f1(shapes(scene.roofs), move_shapes(scene.transform @ ~north, buildings.geometry.to_numpy())) >= 0.95
+    assert result.metres_per_pixel == pytest.approx(0.2, rel=0.005)
+    assert buildings.area_m2.to_numpy() == pytest.approx(buildings.area / 4, rel=0.005)
+
+
 def test_buildings_across_the_border_of_two_tiles_are_whole(scene, tmp_path):
     west = scene.save(tmp_path / "west.tif", scene.pixels[:, :, :241])
     east = scene.save(
@@ -110,6 +123,8 @@ def test_buildings_across_the_border_of_two_tiles_are_whole(scene, tmp_path):
 LOSSLESS = {
     "16 bits": lambda s, path: s.save(path, s.pixels * np.uint16(257)),
     "11 bits": lambda s, path: s.save(path, s.pixels * np.uint16(8), nbits=11),
+    "scaled to 2047": lambda s, path: s.save(path, (s.pixels * (2047 / 255)).round().astype(np.uint16)),
+    "scaled to 10000": lambda s, path: s.save(path, (s.pixels * (10_000 / 255)).astype(np.int16)),
     "floats up to 1": lambda s, path: s.save(path, s.pixels / np.float32(255)),
     "floats up to 255": lambda s, path: s.save(path, s.pixels.astype(float)),
     "BGR by the bands' names": with_named_bands,
@@ -164,9 +179,16 @@ def test_coverage_follows_a_border_that_is_aslant_to_the_grid(scene, tmp_path):
 
 
 def test_raw_counts_are_stretched(scene, tmp_path):
-    with open_mosaic([scene.save(tmp_path / "raw.tif", scene.pixels * np.uint16(3) + 200)]) as mosaic:
+    with open_mosaic([scene.save(tmp_path / "raw.tif", raw_counts(scene.pixels))]) as mosaic:
         low, high = np.percentile(mosaic.read(Affine.scale(0.2), (900, 400))[0], [0.1, 99.9])
     assert low < 20 and high > 235
+
+
+def test_a_photograph_that_was_made_in_16_bits_is_only_scaled(scene, tmp_path):
+    deep = scene.pixels * np.uint16(256) + np.random.default_rng(0).integers(0, 256, scene.pixels.shape, np.uint16)
+    with open_mosaic([scene.save(tmp_path / "deep.tif", deep)]) as mosaic:
+        image = mosaic.read(mosaic.ground_from_map @ scene.transform, (960, 480))[0]
+    assert abs(image - scene.pixels.transpose(1, 2, 0).astype(int)).max() <= 1
 
 
 def test_tiles_may_differ_in_crs(scene, tmp_path):
