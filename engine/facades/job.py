@@ -54,7 +54,7 @@ def extract_windows(
     """
     targets = Targets(output, report, rectified)
     paths = find_photos([photos] if isinstance(photos, str | PathLike) else photos, targets.rectified)
-    inputs = [*paths, vector_file(footprints or "")]
+    inputs: list[File] = [*paths, vector_file(footprints or "")]
     with targets.drafted(overwrite, inputs), TemporaryDirectory(prefix="mansard-") as scratch:
         draft = targets.drafts[Path(output)] if output and targets.ending == ".gpkg" else Path(scratch, "windows.gpkg")
         check_vector_path(draft)

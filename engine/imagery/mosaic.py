@@ -14,14 +14,17 @@ from affine import Affine
 
 from ..arrays import BLANK, Array, Image, Size
 from ..errors import InputError
-from ..frames import move_shapes
+from ..frames import move_shapes, warp_mask
 from .files import CACHE_BYTES, Files
 from .georeference import earth_from_ground
 from .ground import Ruler
+from .resampling import plan_read, resample, shared_grid
 from .source import Source
 from .stretch import Stretch
 
 FINEST_METRES, COARSEST_METRES = 0.001, 1.25
+MOST_STEP_JOINED = 2
+"""For a coarser view, joining tiles at their full resolution would cost too much."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Mosaic:
         extents = [source.extent for source in sources]
         self._index = shapely.STRtree(extents)
         self.map_extent = shapely.union_all(extents)
+        self._whole = shared_grid(self.map_extent, [source.map_from_pixels for source in sources])
         self.focus_on(self.map_extent)
         deep = [source for source in sources if not source.is_8_bit]
         samples = [source.sample(max(round(9 / len(deep) ** 0.5), 2))[:: len(deep) // 50 + 1].copy() for source in deep]
@@ -97,9 +101,33 @@ class Mosaic:
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]:
         """An image on any grid, and the mask of where it has data. Elsewhere it is `BLANK`."""
         map_from_out = self.map_from_ground @ ground_from_out
+        if self._whole and len(self._under(map_from_out, size)) > 1:
+            map_from_whole, whole = self._whole
+            low, high, step = plan_read(~map_from_whole @ map_from_out, size, whole, can_average=True)
+            if step <= MOST_STEP_JOINED:
+                return self._joined(map_from_whole @ Affine.translation(*low), high - low, step, map_from_out, size)
+        return self._pasted(map_from_out, size)
+
+    def _joined(
+        self, map_from_box: Affine, sides: Array, step: int, map_from_out: Affine, size: Size
+    ) -> tuple[Image, Array]:
+        """Puts tiles together in a box of their own pixels before resampling, so that they give what one file would."""
+        width, height = sides.astype(int).tolist()
+        image, valid = self._pasted(map_from_box, (width, height))
+        out_from_box, fewer = ~map_from_out @ map_from_box, np.ceil(sides / step)
+        image = cv2.resize(image, fewer.astype(int).tolist(), interpolation=cv2.INTER_AREA)
+        image = resample(image, out_from_box @ Affine.scale(*sides / fewer), size)
+        valid = warp_mask(valid, out_from_box, size)
+        image[~valid] = BLANK
+        return image, valid
+
+    def _under(self, map_from_out: Affine, size: Size) -> list[Source]:
+        indexes = self._index.query(move_shapes(map_from_out, shapely.box(0, 0, *size)), "intersects")
+        return [self.sources[index] for index in sorted(indexes)]
+
+    def _pasted(self, map_from_out: Affine, size: Size) -> tuple[Image, Array]:
         image, valid = np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
-        for index in sorted(self._index.query(move_shapes(map_from_out, shapely.box(0, 0, *size)), "intersects")):
-            source = self.sources[index]
+        for source in self._under(map_from_out, size):
             bounds = move_shapes(~map_from_out, source.extent).bounds + np.array([-1, -1, 2, 2])
             left, top, right, bottom = bounds.clip(0, size * 2).astype(int).tolist()
             map_from_part, place = map_from_out @ Affine.translation(left, top), np.s_[top:bottom, left:right]

@@ -4,12 +4,15 @@ Block averages and linear interpolation leave more or less of a fine pattern wit
 finder's borders come and go with it. So pixels are averaged only part of the way, and a Gaussian does the rest.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
+import shapely
 from affine import Affine
 
 from ..arrays import Array, Image, Size
-from ..frames import for_opencv, move_points
+from ..frames import for_opencv, move_points, move_shapes
 
 SIGMA = 0.45
 """In pixels of the coarser grid."""
@@ -33,8 +36,23 @@ def plan_read(pixels_from_out: Affine, size: Size, raster: Size, can_average: bo
     return low, high, step
 
 
+def _is_whole_shift(transform: Affine) -> bool:
+    a, b, x, d, e, y = transform[:6]
+    return max(abs(a - 1), abs(b), abs(d), abs(e - 1)) < 1e-6 and max(abs(x - round(x)), abs(y - round(y))) < 0.01
+
+
+def shared_grid(extent: shapely.Geometry, grids: Sequence[Affine]) -> tuple[Affine, Size] | None:
+    """If rasters are pieces of one, its `map_from_pixels` and its size."""
+    if not all(_is_whole_shift(~grids[0] @ grid) for grid in grids):
+        return None
+    left, top, right, bottom = map(round, move_shapes(~grids[0], extent).bounds)
+    return grids[0] @ Affine.translation(left, top), (right - left, bottom - top)
+
+
 def resample(image: Image, out_from_image: Affine, size: Size) -> Image:
-    along_x, along_y = SIGMA * np.sqrt((_strides(~out_from_image) ** 2 - 1).clip(1e-4))
-    smooth = cv2.GaussianBlur(image, (0, 0), along_x, sigmaY=along_y, borderType=cv2.BORDER_REPLICATE)
-    matrix = for_opencv(out_from_image)[:2]
-    return cv2.warpAffine(smooth, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    matrix, method = for_opencv(out_from_image)[:2], cv2.INTER_NEAREST
+    if not _is_whole_shift(out_from_image):
+        along_x, along_y = SIGMA * np.sqrt((_strides(~out_from_image) ** 2 - 1).clip(1e-4))
+        image = cv2.GaussianBlur(image, (0, 0), along_x, sigmaY=along_y, borderType=cv2.BORDER_REPLICATE)
+        method = cv2.INTER_CUBIC
+    return cv2.warpAffine(image, matrix, size, flags=method, borderMode=cv2.BORDER_REPLICATE)

@@ -292,6 +292,20 @@ def test_hundreds_of_tiles_keep_few_files_open(scene, tmp_path):
     assert valid.all() and (image == scene.pixels.transpose(1, 2, 0)).all()
 
 
+@pytest.mark.parametrize("metres", [0.15, 0.4, 0.8])
+def test_tiles_give_the_pixels_of_one_file(scene, tmp_path, metres):
+    west = scene.save(tmp_path / "west.tif", scene.pixels[:, :, :241])
+    east = scene.save(
+        tmp_path / "east.tif", scene.pixels[..., 241:], transform=scene.transform @ Affine.translation(241, 0)
+    )
+    views = []
+    for rasters in [scene.raster], [east, west]:
+        with open_mosaic(rasters) as mosaic:
+            grid = mosaic.ground_from_map @ scene.transform @ Affine.rotation(2) @ Affine.translation(200, 30)
+            views.append(mosaic.read(grid @ Affine.scale(metres / 0.2), (100, 100))[0].astype(int))
+    assert abs(views[0] - views[1]).max() <= 1
+
+
 def test_nodata_has_no_buildings_and_no_coverage(scene, tmp_path):
     pixels = scene.pixels.clip(1)
     pixels[:, :, 480:] = 0
