@@ -3,6 +3,8 @@
 A watershed cuts the buildings into too many parts. Those that only a faint border divides are then joined again.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from scipy.sparse import coo_array
@@ -23,7 +25,7 @@ ENCLOSED = 0.1
 BOXIER = 1.0
 """Times the gain in boxiness, which is negative where two boxes would make an L."""
 ROUNDS = 5
-PAIRS = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
+PAIRS: tuple[tuple[Any, Any], ...] = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
 """Each pixel and the one above it; each and the one to its left."""
 
 
