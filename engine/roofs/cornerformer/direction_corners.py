@@ -12,7 +12,7 @@ COMPASS = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))
 """The way in which each channel's edges leave a corner: right, down, left, up."""
 
 MIN_SCORE = 0.12
-CLUSTER_PX, FACING_PX = 3.5, 1.75
+CLUSTER_PX, FACING_PX = 2.7, 1.4
 
 
 class Corners(NamedTuple):
