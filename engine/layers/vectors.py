@@ -119,6 +119,29 @@ class VectorFile:
                     *_, (column[known],) = read(columns=[name], fids=ids[known], read_geometry=False)
             return Table(_finite(shapely.from_wkb(packed, on_invalid="fix")), columns)
 
+    def _crs(self, layer: str, wanted: CRS) -> CRS:
+        """A picture's map is tied to no other, so shapes that have no place on Earth either are taken to be on it."""
+        own = self.info(layer)["crs"]
+        if wanted.is_engineering and (not own or CRS(own).is_engineering):
+            return wanted
+        if not own:
+            raise InputError(
+                f"{self.path} has no CRS. Assign one, as with Vector > Data Management > Define Projection."
+            )
+        return CRS(own)
+
+    def read_in(self, layer: str, crs: CRS, near: shapely.Geometry | None = None, is_area: bool = False) -> Table:
+        """As `read`, in `crs`. With `near`, only the features that reach into its box."""
+        own = self._crs(layer, crs)
+        try:
+            box = _box_in(own, near, crs) if near else None
+            shapes = (table := self.read(layer, bbox=box, columns=[] if is_area else None)).geometry
+            if own is not crs:
+                shapes = _finite(converted(_followed(shapes, box) if is_area else shapes, own, crs))
+        except ProjError as error:
+            raise InputError(f"The CRS of {self.path} cannot be converted to the raster's, {crs.name}.") from error
+        return Table(shapes, table.columns)
+
     def _has_polygons(self, layer: str) -> bool:
         """A layer of mixed geometry, as each folder of a KML file is, is judged by its first features."""
         if "Point" in (kind := self.kinds[layer]) or "Line" in kind:
@@ -137,15 +160,6 @@ class VectorFile:
                 f"{self.path} has several layers of polygons: {names}. Name one, as {self.path}:{likely[0]}"
             )
         return likely[0]
-
-
-def _own_crs(vector: Vector, own: str | None, crs: CRS) -> CRS:
-    """A picture's map is tied to no other, so shapes that have no place on Earth either are taken to be on it."""
-    if crs.is_engineering and (not own or CRS(own).is_engineering):
-        return crs
-    if not own:
-        raise InputError(f"{vector} has no CRS. Assign one, as with Vector > Data Management > Define Projection.")
-    return CRS(own)
 
 
 def _box_in(own: CRS, near: shapely.Geometry, crs: CRS) -> tuple[float, ...]:
@@ -168,16 +182,8 @@ def _followed(shapes: Array, box: tuple[float, ...] | None) -> Array:
 
 def _read(vector: Vector, crs: CRS, near: shapely.Geometry | None, is_area: bool) -> tuple[Array, dict[str, Array]]:
     """Valid shapes in `crs`, and their attributes."""
-    layer = (file := VectorFile(vector)).polygon_layer()
-    own = _own_crs(vector, file.info(layer)["crs"], crs)
-    try:
-        box = _box_in(own, near, crs) if near else None
-        shapes = (table := file.read(layer, bbox=box, columns=[] if is_area else None)).geometry
-        if own is not crs:
-            shapes = _finite(converted(_followed(shapes, box) if is_area else shapes, own, crs))
-    except ProjError as error:
-        raise InputError(f"The CRS of {vector} cannot be converted to the raster's, {crs.name}.") from error
-    return shapely.make_valid(shapes, method="structure"), table.columns
+    table = (file := VectorFile(vector)).read_in(file.polygon_layer(), crs, near, is_area)
+    return shapely.make_valid(table.geometry, method="structure"), table.columns
 
 
 def read_polygons(vector: Vector, crs: CRS, near: shapely.Geometry | None = None) -> Polygons:

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from pyproj import CRS
-from pyproj.exceptions import ProjError
 
 from ...engine.arrays import Array
 from ...engine.errors import InputError
-from ...engine.imagery.georeference import converted
-from ...engine.layers.vectors import VectorFile, _finite, _own_crs
+from ...engine.layers.vectors import VectorFile
 
 MOST_FEATURES = 500_000
 
@@ -33,14 +31,9 @@ class Layers(VectorFile):
         source, info = Path(self.path).name + f":{layer}" * (len(self.kinds) > 1), self.info(layer)
         if (count := info["features"]) > MOST_FEATURES:
             raise InputError(f"{source} has {count:,} features, and at most {MOST_FEATURES:,} are read. Clip it.")
-        shapes = (table := self.read(layer)).geometry
-        try:
-            if crs and (own := _own_crs(source, info["crs"], crs)) is not crs:
-                shapes = _finite(converted(shapes, own, crs))
-        except ProjError as error:
-            raise InputError(f"The CRS of {source} cannot be converted to the raster's.") from error
+        table = self.read_in(layer, crs) if crs else self.read(layer)
         columns = {
             name.lower(): np.ma.filled(column.astype(float), np.nan) if np.ma.isMaskedArray(column) else column
             for name, column in table.columns.items()
         }
-        return Features(layer, shapes, columns)
+        return Features(layer, table.geometry, columns)
