@@ -34,6 +34,9 @@ class Ground(Protocol):
     extent: shapely.Geometry
     metres_per_pixel: float
 
+    @property
+    def ground_from_earth(self) -> Affine: ...
+
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]: ...
 
 
@@ -98,7 +101,7 @@ class Finder:
         return Found(move_shapes(grid.ground_from_pixels, max(polygons_in(hint), key=shapely.area)), core.confidence)
 
     def blocks(self, ground: Ground, area: shapely.Geometry, side: int = BLOCK_PX) -> Iterator[Block]:
-        grid = Grid(area, ground.extent, self.metres_per_pixel, side)
+        grid = Grid(area, ground.extent, self.metres_per_pixel, side, ground.ground_from_earth)
         return self.stitch(grid, lambda cells: ((cell, self.scan(ground, grid, cell)) for cell in cells))
 
     def stitch(self, grid: Grid, scanner: Scanner) -> Iterator[Block]:

@@ -15,6 +15,10 @@ class Config:
     widths: tuple[int, ...]
     """Channels of the decoder at levels 4 to 1."""
 
+    def __post_init__(self) -> None:
+        if not 0.05 <= self.metres_per_pixel <= 5:
+            raise ValueError("its resolution is not between 0.05 and 5 m a pixel")
+
 
 PRESETS = {"compact": Config("convnext_pico.d1_in1k", 0.4, (128, 64, 48, 16))}
 

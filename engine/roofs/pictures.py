@@ -19,6 +19,8 @@ from .scene import read_scene
 class Picture:
     """An image as a piece of ground whose origin is its top-left corner."""
 
+    ground_from_earth = Affine.identity()
+
     def __init__(self, image: Image, metres_per_pixel: float) -> None:
         self.image, self.metres_per_pixel = image, metres_per_pixel
         self.ground_from_image = Affine.scale(metres_per_pixel)
