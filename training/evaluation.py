@@ -51,7 +51,7 @@ def building_results(rows: Sequence[Row], finder: Finder, reader: Reader, detail
         yield {"buildings": found}, building_counts(true, outlines)
 
 
-def _windows(rows: Sequence[Row], detector: Detector) -> Results:
+def window_results(rows: Sequence[Row], detector: Detector) -> Results:
     for row in rows:
         quads, mask = detector.detect(row.image()).quads, row.mask()
         yield {"quads": quads.tolist()}, window_counts(labelled_windows(row, mask), mask, quads)
@@ -88,7 +88,7 @@ def evaluate(
     """Scores in percent, for `kind` roofs, buildings or windows. `save` takes the predictions as an index."""
     rows = read_index(index, {"roofs": ROOFS, "buildings": BUILDINGS, "windows": WINDOWS}[kind])
     if kind == "windows":
-        results = _windows(rows, load_detector(model, device))
+        results = window_results(rows, load_detector(model, device))
     elif kind == "roofs":
         results = roof_results(rows, load_tools(model, device).reader, detail)
     else:
