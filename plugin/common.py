@@ -33,6 +33,16 @@ class CancelledError(Exception):
     pass
 
 
+def primed(sender: Any) -> Any:
+    """A `QObject` that is safe in a background thread.
+
+    At its first disconnection it takes the GIL, to look for a Python `disconnectNotify`. A destructor that causes
+    this holds one of Qt's locks, for which the main thread may be waiting with the GIL. So it happens here.
+    """
+    sender.destroyed.disconnect(sender.destroyed.connect(lambda: None))
+    return sender
+
+
 @contextmanager
 def cancelling(feedback: Any, is_cancelled: IsCancelled) -> Iterator[Any]:
     """Passes a cancellation on to a `QgsFeedback`, while a call that blocks on the network holds it."""
@@ -45,7 +55,7 @@ def cancelling(feedback: Any, is_cancelled: IsCancelled) -> Iterator[Any]:
 
     (watcher := Thread(target=watch, daemon=True)).start()
     try:
-        yield feedback
+        yield primed(feedback)
     finally:
         over.set()
         watcher.join()

@@ -14,7 +14,7 @@ from qgis.core import QgsBlockingNetworkRequest, QgsFeedback, QgsNetworkAccessMa
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkRequest
 
-from ..common import IsCancelled, PluginError, cancelling, setting
+from ..common import IsCancelled, PluginError, cancelling, primed, setting
 
 INDEX_VARIABLES = "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"
 
@@ -65,7 +65,7 @@ def installer_variables() -> dict[str, str]:
 
 def download(url: str, is_cancelled: IsCancelled) -> bytes:
     """Fetches through QGIS, which knows the proxy and its password."""
-    request = QgsBlockingNetworkRequest()
+    request = primed(QgsBlockingNetworkRequest())
     with cancelling(QgsFeedback(), is_cancelled) as feedback:
         failed = request.get(QNetworkRequest(QUrl(url)), True, feedback) != QgsBlockingNetworkRequest.ErrorCode.NoError
     if failed:
