@@ -48,15 +48,15 @@ class Graph:
                 joined[b].add(a)
         return joined
 
-    def without_straight_corners(self, straight: float = STRAIGHT) -> "Graph":
-        """Drops the corners that only sit in the middle of an edge: those whose angle has a cosine up to `straight`."""
+    def without_straight_corners(self) -> "Graph":
+        """Drops the corners that only sit in the middle of an edge."""
         joined, points = self.neighbours(), self.corners @ (1, 1j)
         kept = np.ones(len(points), bool)
         for corner, others in enumerate(joined):
             if len(others) == 2:
                 a, b = others
                 turn = (points[a] - points[corner]) * (points[b] - points[corner]).conjugate()
-                if b not in joined[a] and turn.real <= straight * abs(turn):
+                if b not in joined[a] and turn.real <= STRAIGHT * abs(turn):
                     joined[a] ^= {corner, b}
                     joined[b] ^= {corner, a}
                     others.clear()
