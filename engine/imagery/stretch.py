@@ -15,13 +15,18 @@ LEAST_GREYS = 100
 
 
 def _span_of_8_bits(pixels: Array) -> tuple[float, float] | None:
-    """The values of black and white, if the pixels take at most 256 evenly spaced ones, and so once had 8 bits."""
+    """The values of black and white, if the pixels take at most 256 evenly spaced ones, and so once had 8 bits.
+
+    A sensor's counts on a hazy day are also few and evenly spaced, but one apart.
+    """
     levels = np.unique(pixels).astype(float)
     if not LEAST_GREYS <= len(levels) <= 256:
         return None
     if (steps := (np.diff(levels) / np.median(np.diff(levels))).round().sum()) > 255:
         return None
     step = np.ptp(levels) / steps
+    if step == 1 and levels[-1] > 255:
+        return None
     black = levels[0] - step * np.clip(round(levels[0] / step), 0, 255 - steps)
     return black, black + 255 * step
 

@@ -95,7 +95,7 @@ def test_the_way_of_saving_does_not_matter(scene, tmp_path, way):
     WAYS[way](scene, raster := tmp_path / "scène 屋.tif")
     vectorize_roofs(raster, output := tmp_path / "roofs.gpkg")
     assert_clean(output)
-    assert f1(shapes(scene.roofs), shapes(output)) >= 0.9
+    assert f1(shapes(scene.roofs), shapes(output)) >= 0.95
     buildings = layer(output, "buildings")
     with rasterio.open(raster) as file:
         assert buildings.crs == file.crs
