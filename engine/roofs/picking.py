@@ -8,6 +8,7 @@ from shapely import Point, Polygon
 from ..errors import InputError
 from ..frames import move_shapes
 from ..imagery.mosaic import Mosaic
+from .confidence import judged
 from .detail import Detail
 from .framed import Frame, framed_roofs
 from .neighbours import Neighbourhood
@@ -29,7 +30,8 @@ def _at_point(mosaic: Mosaic, tools: Tools, point: Point, placed: list[Polygon],
     if not near:
         raise InputError("No building was found there. If there is one, drag a box round it.")
     nearest = min(near, key=lambda found: found.hint.distance(point))
-    return read_and_place(mosaic, [nearest], tools.reader, detail, Neighbourhood(mosaic.extent, placed))[0]
+    (roofs,) = read_and_place(mosaic, [nearest], tools.reader, detail, Neighbourhood(mosaic.extent, placed))
+    return judged(roofs, [nearest.hint])
 
 
 def pick_roof(mosaic: Mosaic, tools: Tools, place: shapely.Geometry, placed: Sequence[Polygon], detail: Detail) -> Roof:
