@@ -12,13 +12,13 @@ from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array
 
-BUILDING, SURE, BORDER, SEED_PX = 0.55, 0.6, 0.28, 3
+BUILDING, SURE, BORDER, SEED_PX = 0.55, 0.6, 0.25, 3
 """A part spreads from a seed, where the network is sure and sees no border, over all that may be building."""
 FLOOD = np.repeat([0.45, 0.55, 0.65, 0.75, 0.85, 0.93, 1.1], 2)
 """The border's probability up to which each step of one pixel spreads."""
 APART = 0.51
 """Two parts stay apart if the border between them is this likely on average, plus the three terms below."""
-ANNEX, ANNEX_PX = 0.35, 150
+ANNEX, ANNEX_PX = 0.42, 160
 """The most that a small part adds, and the area at which it adds half of that."""
 ENCLOSED = 0.1
 """For a border as long as the smaller part is wide."""
