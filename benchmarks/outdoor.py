@@ -18,7 +18,7 @@ from mansard.training.jobs import train
 
 OFFSET_PX = 2
 """The labels lie this far right of and below the image's edges."""
-METRES_PER_PIXEL = 0.15
+METRES_PER_PIXEL = 0.2
 
 
 def rewrite(source: Path, target: Path, shift: float) -> Path:

@@ -7,16 +7,18 @@ import cv2
 import numpy as np
 import shapely
 from affine import Affine
+from mansard.engine.arrays import Array
 from mansard.engine.frames import move_shapes
 from mansard.engine.imagery.mosaic import open_mosaic
 from mansard.engine.layers.vectors import read_polygons
 from mansard.engine.roofs.detail import Detail
+from mansard.engine.roofs.finder import Ground
 from mansard.engine.roofs.graph import Graph
 from mansard.engine.roofs.pictures import Picture, central_roofs
 from mansard.engine.roofs.scene import read_scene
 from mansard.engine.roofs.tools import load_tools
 from mansard.training.evaluation import scores
-from mansard.training.indexes import ROOFS, read_index
+from mansard.training.indexes import BUILDINGS, ROOFS, read_index
 from mansard.training.roofs.metrics import roof_counts
 
 DATA = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data")
@@ -38,23 +40,46 @@ def degraded(name: str, detail: Detail) -> dict[str, float]:
     return scores("roofs", counts)
 
 
-def doubted(name: str, detail: Detail) -> str:
-    """A building is wrong unless it has an IoU over a half with a label."""
-    tools, scene = load_tools(), DATA / "roof_scenes" / name
-    with open_mosaic([f"{scene}.tif"]) as mosaic:
-        true = move_shapes(mosaic.ground_from_map, read_polygons(f"{scene}.gpkg:footprints", mosaic.crs).shapes)
-        steps = read_scene(mosaic, tools.finder.blocks(mosaic, mosaic.extent), tools.reader, detail, mosaic.extent)
-        roofs = sorted((roof for step in steps for roof in step.roofs), key=lambda roof: roof.confidence)
-    found = np.array([roof.outline for roof in roofs], object)
+def judged(ground: Ground, true: Array, detail: Detail) -> Array:
+    """Each found building's confidence, and whether it lacks a label with which its IoU is over a half."""
+    tools = load_tools()
+    steps = read_scene(ground, tools.finder.blocks(ground, ground.extent), tools.reader, detail, ground.extent)
+    roofs = [roof for step in steps for roof in step.roofs]
+    found, true = np.array([roof.outline for roof in roofs], object), shapely.intersection(true, ground.extent)
     mine, theirs = shapely.STRtree(true).query(found, "intersects")
     pairs = found[mine], true[theirs]
     right = shapely.area(shapely.intersection(*pairs)) > shapely.area(shapely.union(*pairs)) / 2
-    wrong = ~np.isin(np.arange(len(found)), mine[right])
-    return f"{wrong.sum()} of {len(wrong)} wrong, {wrong[: len(wrong) // 5].sum()} of them in the least confident fifth"
+    return np.column_stack([[roof.confidence for roof in roofs], ~np.isin(np.arange(len(found)), mine[right])])
+
+
+def in_scene(name: str, detail: Detail) -> Array:
+    scene = DATA / "roof_scenes" / name
+    with open_mosaic([f"{scene}.tif"]) as mosaic:
+        true = read_polygons(f"{scene}.gpkg:footprints", mosaic.crs).shapes
+        return judged(mosaic, move_shapes(mosaic.ground_from_map, true), detail)
+
+
+def in_tiles(name: str) -> Array:
+    parts = []
+    for row in read_index(DATA / "buildings" / name / "val.jsonl", BUILDINGS):
+        picture = Picture(row.image(), row.metres_per_pixel)
+        parts.append(judged(picture, move_shapes(picture.ground_from_image, row.buildings()), Detail.MAIN))
+    return np.concatenate(parts)
+
+
+def show(name: str, buildings: Array) -> Array:
+    confidence, wrong = buildings[np.argsort(buildings[:, 0])].T
+    doubted = wrong[: len(wrong) // 5]
+    print(
+        f"{name}: {wrong.sum():.0f} of {len(wrong)} wrong, {doubted.sum():.0f} of them in the least confident fifth, "
+        f"{doubted.mean() / wrong.mean():.2f} times its share; mean confidence {confidence.mean():.2f}",
+        flush=True,
+    )
+    return buildings
 
 
 if __name__ == "__main__":
     for name, detail in SETS.items():
         print(f"{name}, degraded: {degraded(name, detail)}", flush=True)
-    for name, detail in SCENES.items():
-        print(f"{name}: {doubted(name, detail)}", flush=True)
+    places = [show(name, in_scene(name, detail)) for name, detail in SCENES.items()]
+    show("all", np.concatenate(places + [show(name, in_tiles(name)) for name in ("world", "florida", "drone")]))
