@@ -67,7 +67,8 @@ def _workplace(output: Path, job: dict[str, Any]) -> Iterator[Path]:
                     record.write_text(json.dumps(job))
                 elif json.loads(record.read_bytes()) != job:
                     raise InputError(
-                        f"{folder} holds an unfinished run with other data or settings. Delete it to start anew."
+                        f"{folder} holds an unfinished run with other data or settings, or from another version. "
+                        "Delete it to start anew."
                     )
                 yield folder
         except Timeout:

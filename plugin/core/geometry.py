@@ -15,7 +15,7 @@ from qgis.core import (
 
 from ..common import PluginError
 
-POLYGONS, LINES = QgsWkbTypes.GeometryType.PolygonGeometry, QgsWkbTypes.GeometryType.LineGeometry
+POLYGONS = QgsWkbTypes.GeometryType.PolygonGeometry
 
 
 def to_hex(geometry: QgsGeometry) -> str:

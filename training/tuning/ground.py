@@ -6,14 +6,12 @@ import numpy as np
 import shapely
 from affine import Affine
 from numpy.random import Generator
-from scipy.special import logit
 from torch import Tensor
 
 from ...engine.arrays import Array, Image
 from ...engine.frames import move_shapes, paint, polygons_in, warp
 from ...engine.imagery.mosaic import Mosaic
 from ...engine.roofs.finder_network import FinderNetwork
-from ...engine.roofs.parting import BORDER
 from ...engine.tensors import constant
 from ..augment import recolour, turn
 from ..batches import Batch, stacked
@@ -26,11 +24,11 @@ from .teacher import Teacher
 CORE_PX, MARGIN_PX, MOST_TILES = 256, 112, 600
 SIDES, BATCH_PIXELS = (96, 128, 128), 66_000
 ON_LABEL_SHARE, ANCHOR_WEIGHT = 0.7, 0.15
-LINE_PX, PARTING_CHANCE = 5, 0.25
-"""A border's width in half pixels, and the chance of one from which buildings are best parted.
+LINE_PX, BORDER_LOGITS = 5, 0.5
+"""A border's width in half pixels, and by how much the network is taught to overstate one.
 
-Labels say only roughly where attached buildings meet, so the chance seldom reaches the finder's threshold, and whole
-blocks would merge. The network is taught to overstate it by that much.
+Labels say only roughly where attached buildings meet, so a border would seldom seem likely, and whole blocks would
+merge.
 """
 
 
@@ -128,7 +126,7 @@ class GroundLesson:
     def losses(self, network: FinderNetwork, batch: Batch) -> dict[str, Tensor]:
         targets, known, unlabelled = (batch["labels"] / 255).split([2, 1, 1], 1)
         logits, weight = network(batch["image"]), (known + ANCHOR_WEIGHT * unlabelled).sum().clamp(min=1)
-        plain = logits - constant([[[0]], [[logit(BORDER) - logit(PARTING_CHANCE)]]], logits)
+        plain = logits - constant([[[0]], [[BORDER_LOGITS]]], logits)
         losses = finder_losses(
             cross_entropy(plain, targets, known) / weight, dice(plain.sigmoid() * known, targets * known)
         )
