@@ -24,7 +24,7 @@ from .teacher import Teacher
 CORE_PX, MARGIN_PX, MOST_TILES = 256, 112, 600
 SIDES, BATCH_PIXELS = (96, 128, 128), 66_000
 ON_LABEL_SHARE, ANCHOR_WEIGHT = 0.7, 0.15
-LINE_PX, BORDER_LOGITS = 5, 0.5
+LINE_PX, BORDER_LOGITS = 5, 0.9
 """A border's width in half pixels, and by how much the network is taught to overstate one.
 
 Labels say only roughly where attached buildings meet, so a border would seldom seem likely, and whole blocks would
