@@ -14,8 +14,7 @@ from mansard.engine.layers.vectors import read_polygons
 from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.finder import Ground
 from mansard.engine.roofs.graph import Graph
-from mansard.engine.roofs.pictures import Picture, central_roofs
-from mansard.engine.roofs.scene import read_scene
+from mansard.engine.roofs.pictures import Picture, all_roofs, central_roofs
 from mansard.engine.roofs.tools import load_tools
 from mansard.training.evaluation import scores
 from mansard.training.indexes import BUILDINGS, ROOFS, read_index
@@ -43,8 +42,7 @@ def degraded(name: str, detail: Detail) -> dict[str, float]:
 def judged(ground: Ground, true: Array, detail: Detail) -> Array:
     """Each found building's confidence, and whether it lacks a label with which its IoU is over a half."""
     tools = load_tools()
-    steps = read_scene(ground, tools.finder.blocks(ground, ground.extent), tools.reader, detail, ground.extent)
-    roofs = [roof for step in steps for roof in step.roofs]
+    roofs = all_roofs(ground, tools.finder, tools.reader, detail)
     found, true = np.array([roof.outline for roof in roofs], object), shapely.intersection(true, ground.extent)
     mine, theirs = shapely.STRtree(true).query(found, "intersects")
     pairs = found[mine], true[theirs]

@@ -38,7 +38,4 @@ def judged(roofs: Sequence[Roof], hints: Sequence[Polygon]) -> list[Roof]:
     outlines = np.array([roof.outline for roof in roofs], object)
     areas, alone = shapely.area(outlines), 1 - _leaning(outlines).clip(max=MOST_LEANING)
     factors = np.sqrt(_agreement(outlines, np.array(hints, object)) * alone * areas / (areas + SHED_M2))
-    return [
-        replace(roof, confidence=roof.confidence * factor) if roof.footprint is None else roof
-        for roof, factor in zip(roofs, factors.tolist(), strict=True)
-    ]
+    return [replace(roof, confidence=roof.confidence * by) for roof, by in zip(roofs, factors.tolist(), strict=True)]

@@ -9,7 +9,7 @@ from affine import Affine
 from ..arrays import Array, Image, Size
 from ..frames import move_shapes, warp, warp_mask
 from .detail import Detail
-from .finder import Finder
+from .finder import Finder, Ground
 from .framed import Frame, framed_roofs
 from .reader import Reader
 from .roof import Roof
@@ -38,6 +38,6 @@ def central_roofs(pictures: Sequence[Picture], reader: Reader, detail: Detail) -
     return framed_roofs([Frame(each, each.image, each.ground_from_image) for each in pictures], reader, detail)
 
 
-def all_roofs(picture: Picture, finder: Finder, reader: Reader, detail: Detail) -> list[Roof]:
-    steps = read_scene(picture, finder.blocks(picture, picture.extent), reader, detail, picture.extent)
+def all_roofs(ground: Ground, finder: Finder, reader: Reader, detail: Detail) -> list[Roof]:
+    steps = read_scene(ground, finder.blocks(ground, ground.extent), reader, detail, ground.extent)
     return [roof for step in steps for roof in step.roofs]

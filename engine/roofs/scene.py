@@ -90,7 +90,9 @@ def read_block(ground: Ground, found: list[Found], reader: Reader, detail: Detai
     """
     neighbourhood = Neighbourhood(ground.extent)
     first = read_and_place(ground, found, reader, detail, neighbourhood, lambda share: tell(0.9 * share))
-    rests = [rest for each in found if each.footprint is None for rest in neighbourhood.rest_of(each)]
+    if any(each.footprint is not None for each in found):
+        return Placed(list(chain(*first)), first.count([]))
+    rests = [rest for each in found for rest in neighbourhood.rest_of(each)]
     second = read_and_place(ground, rests, reader, detail, neighbourhood, lambda share: tell(0.9 + 0.1 * share))
     return Placed(judged(list(chain(*first, *second)), [each.hint for each in found]), first.count([]))
 
