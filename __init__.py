@@ -12,17 +12,17 @@ __all__ = ["InputError", "Progress", "Tally", "export_windows", "extract_windows
 _HOMES = {
     "InputError": ".engine.errors",
     "Progress": ".engine.roofs.progress",
-    "Tally": ".engine.facades.tally",
-    "export_windows": ".engine.facades.job",
-    "extract_windows": ".engine.facades.job",
-    "vectorize_roofs": ".engine.roofs.job",
+    "Tally": ".engine.facades.progress",
+    "export_windows": ".engine.facades.api",
+    "extract_windows": ".engine.facades.api",
+    "vectorize_roofs": ".engine.roofs.api",
 }
 
 if TYPE_CHECKING:
     from .engine.errors import InputError
-    from .engine.facades.job import export_windows, extract_windows
-    from .engine.facades.tally import Tally
-    from .engine.roofs.job import vectorize_roofs
+    from .engine.facades.api import export_windows, extract_windows
+    from .engine.facades.progress import Tally
+    from .engine.roofs.api import vectorize_roofs
     from .engine.roofs.progress import Progress
 else:
     # A type checker that saw this would accept any name.

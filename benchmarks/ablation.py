@@ -11,22 +11,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
-from mansard.engine.devices import choose_device
-from mansard.engine.facades.quadwindow.network import QuadWindow
-from mansard.engine.facades.quadwindow.points import FirstPoints, Refinement
-from mansard.engine.facades.quadwindow.presets import PRESETS
-from mansard.engine.models import save_model
+from mansard.engine.modeling.model_files import save_model
+from mansard.engine.modeling.quadwindow.network import QuadWindow
+from mansard.engine.modeling.quadwindow.points import FirstPoints, Refinement
+from mansard.engine.modeling.quadwindow.presets import PRESETS
+from mansard.engine.runtime.devices import choose_device
 from mansard.training.batches import Batch
-from mansard.training.evaluation import evaluate
-from mansard.training.indexes import WINDOWS, read_index
-from mansard.training.loop import Schedule, fit
-from mansard.training.windows.examples import facades_of
-from mansard.training.windows.lesson import WindowLesson
+from mansard.training.datasets.facades import facades_of
+from mansard.training.datasets.indexes import WINDOWS, read_index
+from mansard.training.tasks.quadwindow.task import WindowTask
+from mansard.training.trainer import Schedule, fit
+from mansard.training.validation.evaluation import evaluate
 
 FACADES = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data") / "facades"
 
 
-class WithoutRendering(WindowLesson):
+class WithoutRendering(WindowTask):
     def losses(self, network: QuadWindow, batch: Batch) -> dict[str, torch.Tensor]:
         return {name: loss for name, loss in super().losses(network, batch).items() if name != "render"}
 
@@ -49,10 +49,10 @@ def main(part: str, steps: int = 800, seed: int = 0) -> None:
         predict_boxes()
     network = QuadWindow(replace(PRESETS["compact"], perspective=part != "perspective"), pretrained=True)
     sets = [facades_of(read_index(index, WINDOWS)) for index in sorted(FACADES.glob("*/train.jsonl"))]
-    lesson = (WithoutRendering if part == "rendering" else WindowLesson)(sets)
+    task = (WithoutRendering if part == "rendering" else WindowTask)(sets)
     with TemporaryDirectory() as folder:
         schedule = Schedule(0, steps, seed, 1e-3, keep_norms=False)
-        state = fit(network, lesson, schedule, choose_device(), Path(folder, "checkpoint"), lambda state, share: None)
+        state = fit(network, task, schedule, choose_device(), Path(folder, "checkpoint"), lambda state, share: None)
         save_model(Path(folder), {"windows": network}, {})
         for name in "street", "etrims":
             scores = evaluate("windows", FACADES / name / "val.jsonl", model=Path(folder))

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from affine import Affine
 from mansard import vectorize_roofs
-from mansard.engine.facades.detector import load_detector
-from mansard.engine.rendered.scene import render_scene
+from mansard.engine.facades.predictor import load_window_predictor
 from mansard.engine.roofs.detail import Detail
-from mansard.engine.roofs.reader import Crop
-from mansard.engine.roofs.tools import load_tools
+from mansard.engine.roofs.models import load_roof_models
+from mansard.engine.roofs.reconstruction.predictor import Crop
+from mansard.engine.synthetic.scene import render_scene
 
 ROOF_PX, BLOCK_PX, PHOTO = 128, 864, (576, 768, 3)
 
@@ -37,14 +37,18 @@ def hipped_roof(rng: np.random.Generator) -> Crop:
 
 
 def main() -> None:
-    tools, detector, rng = load_tools(device="cuda"), load_detector(device="cuda"), np.random.default_rng(0)
-    crops = [hipped_roof(rng) for _ in range(tools.device.batch_pixels // ROOF_PX**2)]
+    models, predictor, rng = (
+        load_roof_models(device="cuda"),
+        load_window_predictor(device="cuda"),
+        np.random.default_rng(0),
+    )
+    crops = [hipped_roof(rng) for _ in range(models.device.batch_pixels // ROOF_PX**2)]
     block, photo = (rng.integers(256, size=shape, dtype=np.uint8) for shape in ((BLOCK_PX, BLOCK_PX, 3), PHOTO))
-    km2 = (BLOCK_PX * tools.finder.metres_per_pixel / 1000) ** 2
+    km2 = (BLOCK_PX * models.segmenter.metres_per_pixel / 1000) ** 2
     print(torch.cuda.get_device_name())
-    print(f"reader: {rate(lambda: tools.reader.readings(crops, Detail.MAIN), len(crops)):.0f} roofs a second")
-    print(f"finder: {rate(lambda: tools.finder.chances(block), km2):.1f} km² a second")
-    print(f"windows: {rate(lambda: detector.detect(photo), 1):.0f} photos a second")
+    print(f"roofs: {rate(lambda: models.predictor.predictions(crops, Detail.MAIN), len(crops)):.0f} roofs a second")
+    print(f"segmenter: {rate(lambda: models.segmenter.chances(block), km2):.1f} km² a second")
+    print(f"windows: {rate(lambda: predictor.detect(photo), 1):.0f} photos a second")
     with TemporaryDirectory() as folder:
         render_scene(raster := Path(folder, "scene.tif"), (6, 6), 0.3, seed=7)
         for state in "cold", "warm":

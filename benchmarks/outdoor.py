@@ -1,4 +1,4 @@
-"""Fine-tunes the reader on CornerFormer's `outdoor` benchmark, and predicts its splits for the referee.
+"""Fine-tunes the roof predictor on CornerFormer's `outdoor` benchmark, and predicts its splits for the referee.
 
     python benchmarks/outdoor.py FOLDER train MINUTES
     python benchmarks/outdoor.py FOLDER val|test
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 from mansard.engine.roofs.detail import Detail
-from mansard.training.evaluation import evaluate
-from mansard.training.jobs import train
+from mansard.training.api import train
+from mansard.training.validation.evaluation import evaluate
 
 OFFSET_PX = 2
 """The labels lie this far right of and below the image's edges."""

@@ -7,21 +7,21 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 from affine import Affine
-from mansard.engine.devices import choose_device
-from mansard.engine.models import new_network
-from mansard.engine.roofs.cornerformer.network import CornerFormer
+from mansard.engine.modeling.cornerformer.network import CornerFormer
+from mansard.engine.modeling.model_files import new_network
 from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.graph import Graph
-from mansard.engine.roofs.reader import Crop, Reader
+from mansard.engine.roofs.reconstruction.predictor import Crop, RoofPredictor
+from mansard.engine.runtime.devices import choose_device
+from mansard.training.api import RATES
 from mansard.training.batches import Batch
-from mansard.training.indexes import ROOFS, read_index
-from mansard.training.jobs import RATES
-from mansard.training.loop import Schedule, fit
-from mansard.training.roofs.crops import reading_crop
-from mansard.training.roofs.examples import examples_of
-from mansard.training.roofs.losses import roof_losses
-from mansard.training.roofs.metrics import roof_counts
-from mansard.training.roofs.targets import batch_of
+from mansard.training.datasets.indexes import ROOFS, read_index
+from mansard.training.datasets.roofs import examples_of
+from mansard.training.tasks.cornerformer.losses import roof_losses
+from mansard.training.tasks.cornerformer.targets import batch_of
+from mansard.training.trainer import Schedule, fit
+from mansard.training.transforms.roof_crops import reading_crop
+from mansard.training.validation.roof_metrics import roof_counts
 
 CROPS, SIDE, STEPS = 3, 64, 160
 
@@ -42,14 +42,16 @@ class SameCrops:
 def main(index: str, preset: str = "paper") -> None:
     torch.manual_seed(0)
     network, device = new_network("reader", preset), choose_device()
-    lesson = SameCrops(Path(index), network.config.stride)
+    task = SameCrops(Path(index), network.config.stride)
     schedule = Schedule(0, STEPS, 0, RATES[preset], keep_norms=False)
     with TemporaryDirectory() as folder:
-        fit(network, lesson, schedule, device, Path(folder, "checkpoint"), lambda state, share: None)
+        fit(network, task, schedule, device, Path(folder, "checkpoint"), lambda state, share: None)
     counts = []
-    for crop in lesson.crops:
-        ((_, sketch),) = Reader(network, device).read([Crop(crop.image, crop.hint, Affine.identity())], crop.detail)
-        counts.append(roof_counts(crop.graph, Graph.of_polygons(sketch.faces if sketch else []), SIDE))
+    for crop in task.crops:
+        ((_, candidate),) = RoofPredictor(network, device).read(
+            [Crop(crop.image, crop.prompt, Affine.identity())], crop.detail
+        )
+        counts.append(roof_counts(crop.graph, Graph.of_polygons(candidate.faces if candidate else []), SIDE))
     print(f"{preset}: {sum(parameter.numel() for parameter in network.parameters()):,} parameters, {STEPS} steps")
     for name, (hits, found, true) in zip(("corners", "edges", "regions"), sum(counts), strict=True):
         print(f"{name}: {hits} right of {found} found and {true} true")

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from mansard.engine.devices import Device
-from mansard.engine.facades.detector import Detector
-from mansard.engine.models import load_network
+from mansard.engine.facades.predictor import WindowPredictor
+from mansard.engine.modeling.model_files import load_network
 from mansard.engine.roofs.detail import Detail
-from mansard.engine.roofs.finder import Finder
-from mansard.engine.roofs.reader import Reader
-from mansard.training.evaluation import building_results, roof_results, scores, window_results
-from mansard.training.indexes import BUILDINGS, ROOFS, WINDOWS, read_index
+from mansard.engine.roofs.detection.segmenter import BuildingSegmenter
+from mansard.engine.roofs.reconstruction.predictor import RoofPredictor
+from mansard.engine.runtime.devices import Device
+from mansard.training.datasets.indexes import BUILDINGS, ROOFS, WINDOWS, read_index
+from mansard.training.validation.evaluation import building_results, roof_results, scores, window_results
 from torch.utils._python_dispatch import TorchDispatchMode
 
 DATA = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data")
@@ -32,13 +32,21 @@ class SummedInFp32(TorchDispatchMode):
 
 
 def measure(device: Device) -> None:
-    reader, finder = Reader(load_network("reader"), device), Finder(load_network("finder"), device)
-    detector = Detector(load_network("windows"), device)
+    predictor, segmenter = (
+        RoofPredictor(load_network("reader"), device),
+        BuildingSegmenter(load_network("finder"), device),
+    )
+    predictor = WindowPredictor(load_network("windows"), device)
     for kind, index, fields, results in (
-        ("roofs", "roofs/sga21", ROOFS, lambda rows: roof_results(rows, reader, Detail.MAIN)),
-        ("roofs", "roofs/enschede", ROOFS, lambda rows: roof_results(rows, reader, Detail.FINE)),
-        ("buildings", "buildings/florida", BUILDINGS, lambda rows: building_results(rows, finder, reader, Detail.MAIN)),
-        ("windows", "facades/street", WINDOWS, lambda rows: window_results(rows, detector)),
+        ("roofs", "roofs/sga21", ROOFS, lambda rows: roof_results(rows, predictor, Detail.MAIN)),
+        ("roofs", "roofs/enschede", ROOFS, lambda rows: roof_results(rows, predictor, Detail.FINE)),
+        (
+            "buildings",
+            "buildings/florida",
+            BUILDINGS,
+            lambda rows: building_results(rows, segmenter, predictor, Detail.MAIN),
+        ),
+        ("windows", "facades/street", WINDOWS, lambda rows: window_results(rows, predictor)),
     ):
         counts = [each for _, each in results(read_index(DATA / index / "val.jsonl", fields))]
         print(device.precision, index, scores(kind, counts), flush=True)

@@ -9,16 +9,17 @@ import shapely
 from affine import Affine
 from mansard.engine.arrays import Array
 from mansard.engine.frames import move_shapes
-from mansard.engine.imagery.mosaic import open_mosaic
-from mansard.engine.layers.vectors import read_polygons
+from mansard.engine.io.raster.mosaic import open_mosaic
+from mansard.engine.io.vector.reading import read_polygons
+from mansard.engine.overlap import best_iou
 from mansard.engine.roofs.detail import Detail
-from mansard.engine.roofs.finder import Ground
 from mansard.engine.roofs.graph import Graph
+from mansard.engine.roofs.models import load_roof_models
 from mansard.engine.roofs.pictures import Picture, all_roofs, central_roofs
-from mansard.engine.roofs.tools import load_tools
-from mansard.training.evaluation import scores
-from mansard.training.indexes import BUILDINGS, ROOFS, read_index
-from mansard.training.roofs.metrics import roof_counts
+from mansard.engine.roofs.types import ImageSource
+from mansard.training.datasets.indexes import BUILDINGS, ROOFS, read_index
+from mansard.training.validation.evaluation import scores
+from mansard.training.validation.roof_metrics import roof_counts
 
 DATA = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data")
 SETS = {"sga21": Detail.MAIN, "roofvec": Detail.MAIN, "enschede": Detail.FINE, "sofia": Detail.FINE}
@@ -32,22 +33,19 @@ def degraded(name: str, detail: Detail) -> dict[str, float]:
         share = row.metres_per_pixel / 0.3 if "metres_per_pixel" in row.fields else 1 / 3
         small = cv2.resize(row.image(), None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
         pictures.append(Picture(small, row.metres_per_pixel / share))
-    for row, roofs in zip(rows, central_roofs(pictures, load_tools().reader, detail), strict=True):
+    for row, roofs in zip(rows, central_roofs(pictures, load_roof_models().predictor, detail), strict=True):
         graph = Graph.of_polygons([face for roof in roofs for face in roof.faces])
         side = max(row.fields["width"], row.fields["height"])
         counts.append(roof_counts(row.graph(), graph.moved(Affine.scale(1 / row.metres_per_pixel)), side))
     return scores("roofs", counts)
 
 
-def judged(ground: Ground, true: Array, detail: Detail) -> Array:
+def judged(ground: ImageSource, true: Array, detail: Detail) -> Array:
     """Each found building's confidence, and whether it lacks a label with which its IoU is over a half."""
-    tools = load_tools()
-    roofs = all_roofs(ground, tools.finder, tools.reader, detail)
+    models = load_roof_models()
+    roofs = all_roofs(ground, models.segmenter, models.predictor, detail)
     found, true = np.array([roof.outline for roof in roofs], object), shapely.intersection(true, ground.extent)
-    mine, theirs = shapely.STRtree(true).query(found, "intersects")
-    pairs = found[mine], true[theirs]
-    right = shapely.area(shapely.intersection(*pairs)) > shapely.area(shapely.union(*pairs)) / 2
-    return np.column_stack([[roof.confidence for roof in roofs], ~np.isin(np.arange(len(found)), mine[right])])
+    return np.column_stack([[roof.confidence for roof in roofs], best_iou(found, true) <= 0.5])
 
 
 def in_scene(name: str, detail: Detail) -> Array:

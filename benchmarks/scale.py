@@ -16,8 +16,8 @@ import numpy as np
 import pyogrio
 import rasterio
 import rasterio.shutil
-from mansard.engine.rendered.facades import paint_photo, random_walls
-from mansard.engine.rendered.scene import render_scene
+from mansard.engine.synthetic.facades import paint_photo, random_walls
+from mansard.engine.synthetic.scene import render_scene
 
 METRES_PER_PIXEL, TILE_BLOCKS = 0.1, 3
 LAUNCH = Path(__file__).parent.parent / "cli" / "launch.py"

@@ -16,23 +16,23 @@ import PIL.Image
 import torch
 import torchvision
 from mansard import extract_windows, vectorize_roofs
-from mansard.engine.devices import choose_device
 from mansard.engine.frames import move_shapes
-from mansard.engine.models import load_network
-from mansard.engine.rendered.facades import paint_photo, random_walls
-from mansard.engine.rendered.painting import BLOCK_M
-from mansard.engine.rendered.scene import render_scene
-from mansard.engine.roofs.cornerformer.network import CornerFormer
-from mansard.engine.roofs.cornerformer.presets import PRESETS
+from mansard.engine.modeling.cornerformer.network import CornerFormer
+from mansard.engine.modeling.cornerformer.presets import PRESETS
+from mansard.engine.modeling.model_files import load_network
 from mansard.engine.roofs.detail import Detail
+from mansard.engine.roofs.models import load_roof_models
 from mansard.engine.roofs.pictures import Picture
-from mansard.engine.roofs.scene import crop_of
-from mansard.engine.roofs.tools import load_tools
+from mansard.engine.roofs.pipeline import crop_of
+from mansard.engine.runtime.devices import choose_device
+from mansard.engine.synthetic.facades import paint_photo, random_walls
+from mansard.engine.synthetic.painting import BLOCK_M
+from mansard.engine.synthetic.scene import render_scene
 from mansard.training.batches import batches
-from mansard.training.indexes import ROOFS, read_index
-from mansard.training.loop import Schedule, fit
-from mansard.training.roofs.examples import examples_of
-from mansard.training.roofs.lesson import RoofLesson
+from mansard.training.datasets.indexes import ROOFS, read_index
+from mansard.training.datasets.roofs import examples_of
+from mansard.training.tasks.cornerformer.task import RoofTask
+from mansard.training.trainer import Schedule, fit
 
 DATA = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data")
 SETS = {"sga21": Detail.MAIN, "roofvec": Detail.MAIN, "enschede": Detail.FINE, "sofia": Detail.FINE}
@@ -63,11 +63,11 @@ def mask_rcnn() -> torch.nn.Module:
 
 
 def _per_roof(name: str, detail: Detail) -> float:
-    """From a picture and a hint to closed faces."""
-    reader, rows = load_tools(device="cpu").reader, read_index(DATA / "roofs" / name / "val.jsonl", ROOFS)
+    """From a picture and a prompt to closed faces."""
+    predictor, rows = load_roof_models(device="cpu").predictor, read_index(DATA / "roofs" / name / "val.jsonl", ROOFS)
     pictures = [Picture(row.image(), row.metres_per_pixel) for row in rows]
-    hinted = [(each, move_shapes(each.ground_from_image, reader.locate(each.image, detail))) for each in pictures]
-    return seconds(lambda: list(reader.read([crop_of(*pair, detail) for pair in hinted], detail))) / len(rows)
+    hinted = [(each, move_shapes(each.ground_from_image, predictor.locate(each.image, detail))) for each in pictures]
+    return seconds(lambda: list(predictor.read([crop_of(*pair, detail) for pair in hinted], detail))) / len(rows)
 
 
 def roof() -> None:
@@ -84,7 +84,7 @@ def km2() -> None:
     for metres in 0.3, 0.1:
         with TemporaryDirectory() as folder:
             render_scene(raster := Path(folder, "scene.tif"), (BLOCKS, BLOCKS), metres, seed=7)
-            assert load_tools(device="cpu").finder and load_tools(device="cpu").reader
+            assert load_roof_models(device="cpu").segmenter and load_roof_models(device="cpu").predictor
             took = seconds(lambda: vectorize_roofs(raster, raster.with_suffix(".gpkg"), device="cpu"))
         chips = (1000 / metres / CHIP_STEP_PX) ** 2
         show(f"1 km² at {metres} m", took / (BLOCKS * BLOCK_M / 1000) ** 2, "Mask R-CNN", chip * chips)
@@ -105,20 +105,20 @@ def photo() -> None:
 
 def training() -> None:
     """The plain way has PyTorch's default memory layout and optimiser, and trains every layer."""
-    lesson = RoofLesson([examples_of(read_index(DATA / "roofs" / "sga21" / "val.jsonl", ROOFS), Detail.MAIN)])
+    task = RoofTask([examples_of(read_index(DATA / "roofs" / "sga21" / "val.jsonl", ROOFS), Detail.MAIN)])
     network, device = load_network("reader").requires_grad_(True).train(), choose_device("cpu")
-    optimiser, drawn = torch.optim.AdamW(network.parameters(), 1e-4), batches(lesson.draw, 0, 0, 1, device)
+    optimiser, drawn = torch.optim.AdamW(network.parameters(), 1e-4), batches(task.draw, 0, 0, 1, device)
 
     def plain() -> None:
         for _ in range(STEPS):
             optimiser.zero_grad()
-            sum(lesson.losses(network, next(drawn)).values()).backward()
+            sum(task.losses(network, next(drawn)).values()).backward()
             optimiser.step()
 
     with TemporaryDirectory() as folder:
         theirs, schedule = seconds(plain), Schedule(0, STEPS, 0, 1e-4, keep_norms=True)
-        state = fit(load_network("reader"), lesson, schedule, device, Path(folder, "checkpoint"), lambda *_: None)
-    show("a step of fine-tuning the reader", state.seconds / STEPS, "the plain way", theirs / STEPS)
+        state = fit(load_network("reader"), task, schedule, device, Path(folder, "checkpoint"), lambda *_: None)
+    show("a step of fine-tuning the roof predictor", state.seconds / STEPS, "the plain way", theirs / STEPS)
 
 
 if __name__ == "__main__":

@@ -20,12 +20,12 @@ def doctor(model: Model = None, device: Device = DeviceName.AUTO) -> None:
 
 
 def _train(emit: Any, **arguments: Any) -> None:
-    from ..training.operations import train
+    from ..training.worker import train
 
     train(emit, **arguments)
 
 
 def worker() -> None:
-    from ..engine.worker.serving import serve
+    from ..engine.worker.server import serve
 
     serve(train=_train)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..engine.errors import InputError
+from ..engine.formatting import counted
 from ..engine.roofs.detail import Detail
-from ..engine.words import counted
 from .display import console, progress_bar
 from .imports import importing
 from .options import (
@@ -28,7 +28,7 @@ from .options import (
 )
 
 KindOfNetwork = Annotated[
-    Kind, Argument(help="roofs for the reader of roof graphs, buildings for the finder, or windows.")
+    Kind, Argument(help="roofs for the roof predictor of roof graphs, buildings for the segmenter, or windows.")
 ]
 LOG_STEPS = 200
 OPTIONS = {
@@ -42,7 +42,7 @@ def _check_sources(kind: Kind, dataset: object, labels: object, given: dict[str,
     if bool(dataset) == bool(labels):
         raise InputError("Give either --labels or --dataset.")
     if labels and kind is Kind.BUILDINGS:
-        raise InputError("With --labels, use mansard train roofs: it trains the finder of buildings too.")
+        raise InputError("With --labels, use mansard train roofs: it trains the segmenter of buildings too.")
     source = "--dataset" if dataset else f"{kind} --labels"
     if unfit := [option for option, value in given.items() if value is not None and option not in OPTIONS[source]]:
         raise InputError(f"{unfit[0]} does not go with mansard train {source}.")
@@ -104,11 +104,11 @@ def train(
     if raster and len(labels or []) > 1:
         raise InputError("Give one layer of roof labels.")
     with importing():
-        from ..engine.cards import read_card
-        from ..training import jobs
-        from ..training.loop import State
+        from ..engine.modeling.cards import read_card
+        from ..training import api
         from ..training.runs import SKIPPED
-        from ..training.tuning.verdict import PICTURE
+        from ..training.trainer import State
+        from ..training.validation.verdict import PICTURE
 
     with progress_bar() as show:
         exams = 0
@@ -129,13 +129,13 @@ def train(
         run |= {"device": device.value, "overwrite": overwrite}
         listed = (dataset or raster or labels or []) + (more or [])
         if not labels:
-            state = jobs.train(
+            state = api.train(
                 kind.value, [parse_dataset(text, detail) for text in listed], output, preset=preset, **run
             )
         elif kind is Kind.WINDOWS:
-            state = jobs.tune_windows(list(map(Path, listed)), output, photos=photos, announce=announce, **run)
+            state = api.tune_windows(list(map(Path, listed)), output, photos=photos, announce=announce, **run)
         else:
-            state = jobs.tune_roofs(
+            state = api.tune_roofs(
                 listed,
                 labels[0],
                 output,
@@ -166,7 +166,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, and print the scores in percent as JSON."""
     with importing():
-        from ..training import evaluation
+        from ..training.validation import evaluation
 
     with progress_bar() as show:
         scores = evaluation.evaluate(

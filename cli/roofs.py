@@ -55,7 +55,7 @@ def roofs(
 ) -> None:
     """Turn imagery into buildings, roof faces, edges and corners. If it is stopped, the same command goes on."""
     with importing():
-        from ..engine.roofs.job import vectorize_roofs
+        from ..engine.roofs.api import vectorize_roofs
 
     with resumable(), _reporting() as report:
         result = vectorize_roofs(

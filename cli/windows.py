@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..engine.errors import InputError
-from ..engine.facades.tally import Tally
+from ..engine.facades.progress import Tally
 from .display import console, progress_bar, resumable
 from .imports import importing
 from .options import Device, DeviceName, Model, Overwrite
@@ -35,7 +35,7 @@ def windows(
 ) -> None:
     """Find the windows in street photos, and put the photos on the map."""
     with importing():
-        from ..engine.facades.job import export_windows, extract_windows
+        from ..engine.facades.api import export_windows, extract_windows
 
     is_export = any(name.lower().endswith(".gpkg") for name in photos)
     if is_export and (len(photos) > 1 or footprints or model):

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .layers.overlay import draw_overlay
-from .outputs import drafting
-from .rendered.scene import render_scene
-from .roofs.job import vectorize_roofs
+from .io.outputs import drafting
+from .roofs.api import vectorize_roofs
+from .roofs.export.overlay import draw_overlay
 from .roofs.progress import Progress
+from .synthetic.scene import render_scene
 
 
 def run_demo(

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .cards import BUNDLED, read_card
+from .modeling.cards import BUNDLED, read_card
 
 LIBRARIES = "torch", "timm", "numpy", "scipy", "cv2", "rasterio", "shapely", "pyproj", "pyogrio", "PIL", "pillow_heif"
 
@@ -18,7 +18,7 @@ def _libraries() -> str:
 
 
 def _device(wanted: str) -> str:
-    from .devices import describe_device
+    from .runtime.devices import describe_device
 
     return describe_device(wanted)
 
@@ -31,8 +31,8 @@ def _judged(found: int, true: int, what: str, began: float) -> str:
 
 
 def _roof_test(model: Path | None, device: str) -> str:
-    from .rendered.scene import render_scene
-    from .roofs.job import vectorize_roofs
+    from .roofs.api import vectorize_roofs
+    from .synthetic.scene import render_scene
 
     with TemporaryDirectory() as folder:
         houses = render_scene(scene := Path(folder, "scene.tif"), (1, 1), 0.3)
@@ -45,8 +45,8 @@ def _window_test(model: Path | None, device: str) -> str:
     import PIL.Image
     from numpy.random import default_rng
 
-    from .facades.job import extract_windows
-    from .rendered.facades import paint_photo, random_walls
+    from .facades.api import extract_windows
+    from .synthetic.facades import paint_photo, random_walls
 
     rng, storeys, columns, size = default_rng(0), 3, 5, (800, 600)
     pixels = paint_photo(random_walls(rng, storeys, [columns], size, -20), size, rng)

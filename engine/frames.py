@@ -30,6 +30,16 @@ def projected(homography: Array, points: Array) -> Array:
     return np.asarray(moved[..., :2] / moved[..., 2:])
 
 
+def as_complex(points: Array) -> Array:
+    """(..., 2) points as x + iy, for which turning is a product and sorting is quick."""
+    return np.asarray(points @ (1, 1j))
+
+
+def as_points(numbers: Array) -> Array:
+    """The inverse of `as_complex`."""
+    return np.stack([numbers.real, numbers.imag], -1)
+
+
 def matrix(transform: Affine) -> Array:
     """As a 3 x 3 homography."""
     return np.reshape(transform[:], (3, 3))

@@ -9,13 +9,13 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
+from .client.engine import Engine
+from .client.tasks import Task
 from .common import ICON, remember, setting
-from .core.client import Engine
-from .core.tasks import Task
-from .core.workspace import Workspace
+from .dock import Dock
 from .processing.provider import Provider
+from .roofs.controller import RoofController
 from .training.run import Run
-from .ui.dock import Dock
 
 
 class MansardPlugin:
@@ -30,8 +30,8 @@ class MansardPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
-        self.workspace = Workspace(self.engine)
-        self.dock = Dock(self.iface, self.workspace)
+        self.roof_controller = RoofController(self.engine)
+        self.dock = Dock(self.iface, self.roof_controller)
         self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self.action = QAction(QIcon(ICON), "Mansard", self.iface.mainWindow())
         self.dock.setToggleVisibilityAction(self.action)
@@ -40,7 +40,7 @@ class MansardPlugin:
         self.dock.closed.connect(lambda: remember("shown", False))
         self.iface.addToolBarIcon(self.action)
         self.iface.addPluginToRasterMenu("Mansard", self.action)
-        self.workspace.follow_project()
+        self.roof_controller.follow_project()
 
     def unload(self) -> None:
         Task.abandon_all()
@@ -48,7 +48,7 @@ class MansardPlugin:
         Run.stop_engines()
         QgsApplication.processingRegistry().removeProvider(self.provider)
         if self.dock:
-            self.workspace.close()
+            self.roof_controller.close()
             self.dock.leave_map()
             self.iface.removePluginRasterMenu("Mansard", self.action)
             self.iface.removeToolBarIcon(self.action)

@@ -9,7 +9,7 @@ import PIL.Image
 import pillow_heif
 import pyproj
 import shapely
-from mansard.engine.rendered.facades import paint_photo, random_walls
+from mansard.engine.synthetic.facades import paint_photo, random_walls
 from PIL.ExifTags import GPS, IFD, Base
 
 HERE, SIZE = (13.195, 55.698), (1200, 900)

@@ -13,9 +13,9 @@ from affine import Affine
 from mansard import vectorize_roofs
 from mansard.cli.main import main
 from mansard.engine.frames import move_shapes
-from mansard.engine.rendered.scene import CRS, render_scene
 from mansard.engine.roofs.graph import Graph
-from mansard.training.buildings.metrics import building_counts
+from mansard.engine.synthetic.scene import CRS, render_scene
+from mansard.training.validation.building_metrics import building_counts
 
 
 def layer(path, name):

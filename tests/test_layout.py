@@ -3,8 +3,11 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter, defaultdict
 from configparser import ConfigParser
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
+from itertools import takewhile
 
 import pytest
 
@@ -17,24 +20,47 @@ MAY_IMPORT = {
 
 
 def imports(root, package):
+    """Each import's module and what it imports, as lists of names."""
     for path in (root / package).rglob("*.py"):
         home = ".".join(["mansard", *path.relative_to(root).parts[:-1]])
+        module = [*home.split("."), path.stem]
         for node in ast.walk(ast.parse(path.read_bytes(), feature_version=(3, 9 if package == "plugin" else 11))):
             if isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
+                yield from ((module, alias.name.split(".")) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield resolve_name("." * node.level + (node.module or ""), home).split(".")
+                source = resolve_name("." * node.level + (node.module or ""), home).split(".")
+                yield from ((module, [*source, alias.name]) for alias in node.names)
 
 
 @pytest.mark.parametrize("package", MAY_IMPORT)
 def test_imports_run_one_way(root, package):
-    names = list(imports(root, package))
-    assert {name[1] for name in names if name[0] == "mansard"} <= MAY_IMPORT[package]
+    names = [name for _, name in imports(root, package)]
+    assert {name[1] for name in names if name[0] == "mansard"} <= MAY_IMPORT[package] | {"durations", "limits"}
     outside = {name[0] for name in names} - {"mansard"}
     if package == "plugin":
         assert outside <= (sys.stdlib_module_names - {"multiprocessing"}) | {"qgis", "osgeo"}
     else:
         assert not outside & {"qgis", "osgeo", "pickle"}
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_no_two_packages_or_modules_import_each_other(root, package):
+    needs = defaultdict(set)
+    for module, name in imports(root, package):
+        if shared := len(list(takewhile(bool, map(str.__eq__, module, name)))):
+            needs[".".join(module[: shared + 1])].add(".".join(name[: shared + 1]))
+    assert needs and list(TopologicalSorter(needs).static_order())
+
+
+def test_what_the_plugins_features_share_imports_no_feature(root):
+    features = {"roofs", "facades", "training", "processing", "setup"}
+    for shared in "client", "editing", "widgets":
+        assert not {name[2] for _, name in imports(root, f"plugin/{shared}") if name[0] == "mansard"} & features
+
+
+def test_no_package_holds_over_16_modules(root):
+    sizes = Counter(path.parent for top in MAY_IMPORT for path in (root / top).rglob("[!_]*.py"))
+    assert {folder: size for folder, size in sizes.items() if size > 16} == {}
 
 
 def test_the_plugin_never_starts_its_own_interpreter_or_extends_its_path(root):

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from ..engine.devices import Device
+from ..engine.runtime.devices import Device
 
 Batch = dict[str, Any]
 """Arrays, which reach the network as tensors on its device, and other labels, which stay as they are."""

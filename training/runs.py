@@ -15,16 +15,17 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from torch import nn
 
-from ..engine.cards import BUNDLED, CARD, FORMAT, read_card
-from ..engine.devices import choose_device
 from ..engine.errors import InputError
-from ..engine.models import folder_with, load_network, save_model
-from ..engine.outputs import check_output, writing
+from ..engine.io.outputs import check_output, writing
+from ..engine.modeling.cards import BUNDLED, CARD, FORMAT, read_card
+from ..engine.modeling.model_files import folder_with, load_network, save_model
+from ..engine.runtime.devices import choose_device
 from .labels.skipped import Skipped
-from .loop import Schedule, State, fit
-from .tuning.course import Course, Mixture
-from .tuning.examiner import Examiner
-from .tuning.verdict import PICTURE, draw_comparison, verdict
+from .plans.plan import TrainingPlan
+from .tasks.base import Mixture
+from .trainer import Schedule, State, fit
+from .validation.validator import Validator
+from .validation.verdict import PICTURE, draw_comparison, verdict
 
 CHECKPOINT, SKIPPED = "checkpoint.safetensors", "skipped.gpkg"
 CURVE_POINTS = 150
@@ -87,61 +88,61 @@ def _plot(state: State, share: float, plotted: set[str]) -> None:
         state.curve.append([round(state.seconds, 1), sum(state.losses.values())])
 
 
-def _learn(course: Course, run: Run, is_new: bool, folder: Path) -> tuple[State, dict[str, Any]]:
+def _learn(plan: TrainingPlan, run: Run, is_new: bool, folder: Path) -> tuple[State, dict[str, Any]]:
     """Leaves the networks at their best, and returns what the card says of that."""
-    taught = {role: course.networks[role] for role in course.rates}
-    trained = nn.ModuleDict(taught) if isinstance(course.lesson, Mixture) else next(iter(taught.values()))
-    rate = max(course.rates.values())
-    shares = {role: own / rate for role, own in course.rates.items()}
+    trained_on = {role: plan.networks[role] for role in plan.rates}
+    trained = nn.ModuleDict(trained_on) if isinstance(plan.task, Mixture) else next(iter(trained_on.values()))
+    rate = max(plan.rates.values())
+    shares = {role: own / rate for role, own in plan.rates.items()}
     schedule = Schedule(run.minutes, run.steps, run.seed, rate, keep_norms=not is_new, shares=shares)
-    examiner = course.exam and Examiner(course.exam, course.networks, trained, schedule, folder / "best.safetensors")
+    validator = plan.validation and Validator(
+        plan.validation, plan.networks, trained, schedule, folder / "best.safetensors"
+    )
 
     plotted: set[str] = set()
 
     def report(state: State, share: float) -> None:
-        if examiner:
-            state.scores = state.scores or [[0, examiner.before.score]]
+        if validator:
+            state.scores = state.scores or [[0, validator.before.score]]
             _plot(state, share, plotted)
-            examiner.follow(state)
+            validator.follow(state)
         run.report(state, share)
 
-    state = fit(
-        trained, course.lesson, schedule, choose_device(run.device), folder / CHECKPOINT, report, run.should_stop
-    )
-    best = examiner and examiner.finish(state)
+    state = fit(trained, plan.task, schedule, choose_device(run.device), folder / CHECKPOINT, report, run.should_stop)
+    best = validator and validator.finish(state)
     if not (best or state.step):
         raise InputError("The run was stopped before it had learnt anything.")
-    if not (course.exam and examiner and best):
-        return state, {"scores": {}} | ({"verdict": {"better": False, "text": course.remark}} if course.remark else {})
+    if not (plan.validation and validator and best):
+        return state, {"scores": {}} | ({"verdict": {"better": False, "text": plan.remark}} if plan.remark else {})
     run.report(state, min(state.share(schedule), 1))
-    draw_comparison(examiner.before, best[0], folder / "model" / PICTURE)
-    judged = verdict(examiner.before, best[0], course.exam) | {"step": best[1]}
+    draw_comparison(validator.before, best[0], folder / "model" / PICTURE)
+    judged = verdict(validator.before, best[0], plan.validation) | {"step": best[1]}
     return state, {"scores": {"validation": best[0].figures}, "verdict": judged}
 
 
-def teach(course: Course, run: Run, preset: str | None = None, skipped: Skipped | None = None) -> State:
+def train_model(plan: TrainingPlan, run: Run, preset: str | None = None, skipped: Skipped | None = None) -> State:
     """The model also keeps those networks of the base that the course does not train."""
     output, base = run.output.resolve(), run.base
     kept = {role: load_network(role, base) for role in read_card(base)["networks"]} if base else {}
-    homes = {} if preset else {role: folder_with(role, base) for role in course.rates}
+    homes = {} if preset else {role: folder_with(role, base) for role in plan.rates}
     starts = [read_card(home) for home in dict.fromkeys(homes.values())]
     weights = b"".join((home / f"{role}.safetensors").read_bytes() for role, home in homes.items())
     digest = hashlib.sha256(weights).hexdigest() if homes else None
-    job = {"network": " and ".join(course.rates), "preset": preset, "base": digest, "seed": run.seed, "format": FORMAT}
+    job = {"network": " and ".join(plan.rates), "preset": preset, "base": digest, "seed": run.seed, "format": FORMAT}
     origin = {"base": read_card(base).get("name") if base and base in homes.values() else digest and "Bundled"}
-    with _workplace(output, job | {"data": course.data}) as folder:
+    with _workplace(output, job | {"data": plan.data}) as folder:
         shutil.rmtree(folder / "model", ignore_errors=True)
         (folder / "model").mkdir()
-        state, judged = _learn(course, run, bool(preset), folder)
+        state, judged = _learn(plan, run, bool(preset), folder)
         terms = " ".join(dict.fromkeys(str(start["terms"]) for start in starts if "terms" in start))
         card = {
             "name": output.name,
             "date": date.today().isoformat(),
             "terms": terms or "Those of its data, and of the ImageNet weights that it started from.",
-            "data": [entry for start in starts for entry in start.get("data", [])] + course.data,
+            "data": [entry for start in starts for entry in start.get("data", [])] + plan.data,
             "training": job | origin | {"steps": state.step, "minutes": round(state.seconds / 60, 1)},
         }
-        save_model(folder / "model", kept | {role: course.networks[role] for role in course.rates}, card | judged)
+        save_model(folder / "model", kept | {role: plan.networks[role] for role in plan.rates}, card | judged)
         if skipped:
             skipped.save(folder / "model" / SKIPPED)
         check_output(output, run.overwrite)

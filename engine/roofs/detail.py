@@ -13,7 +13,7 @@ class Detail(StrEnum):
 
     @property
     def code(self) -> int:
-        """The number that the reader takes as its input."""
+        """The number that the roof predictor takes as its input."""
         return list(Detail).index(self)
 
     @classmethod

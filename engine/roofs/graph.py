@@ -8,7 +8,7 @@ import shapely
 from affine import Affine
 
 from ..arrays import Array
-from ..frames import move_points
+from ..frames import as_complex, as_points, move_points
 
 STRAIGHT = np.cos(np.radians(172))
 
@@ -25,10 +25,10 @@ class Graph:
         """The sides of polygons that meet corner to corner, each side once."""
         points, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(polygons)), return_index=True)
         # Pairs sort far faster as complex numbers than as rows.
-        corners, index = np.unique(points.view(complex)[:, 0], return_inverse=True)
+        corners, index = np.unique(as_complex(points), return_inverse=True)
         sides = np.sort(np.column_stack([index[:-1], index[1:]])[(ring[:-1] == ring[1:]) & (index[:-1] != index[1:])])
-        edges = np.unique(sides @ (1, 1j)).view(float).astype(int)
-        return cls(corners.view(float).reshape(-1, 2), edges.reshape(-1, 2))
+        edges = as_points(np.unique(as_complex(sides))).astype(int)
+        return cls(as_points(corners), edges)
 
     def moved(self, transform: Affine) -> "Graph":
         return replace(self, corners=move_points(transform, self.corners))
@@ -50,7 +50,7 @@ class Graph:
 
     def without_straight_corners(self) -> "Graph":
         """Drops the corners that only sit in the middle of an edge."""
-        joined, points = self.neighbours(), self.corners @ (1, 1j)
+        joined, points = self.neighbours(), as_complex(self.corners)
         kept = np.ones(len(points), bool)
         for corner, others in enumerate(joined):
             if len(others) == 2:

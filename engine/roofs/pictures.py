@@ -8,12 +8,12 @@ from affine import Affine
 
 from ..arrays import Array, Image, Size
 from ..frames import move_shapes, warp, warp_mask
+from .box_prompts import Frame, framed_roofs
 from .detail import Detail
-from .finder import Finder, Ground
-from .framed import Frame, framed_roofs
-from .reader import Reader
-from .roof import Roof
-from .scene import read_scene
+from .detection.segmenter import BuildingSegmenter
+from .pipeline import read_scene
+from .reconstruction.predictor import RoofPredictor
+from .types import ImageSource, Roof
 
 
 class Picture:
@@ -33,11 +33,13 @@ class Picture:
         )
 
 
-def central_roofs(pictures: Sequence[Picture], reader: Reader, detail: Detail) -> list[list[Roof]]:
+def central_roofs(pictures: Sequence[Picture], predictor: RoofPredictor, detail: Detail) -> list[list[Roof]]:
     """The roof of the building that each picture frames."""
-    return framed_roofs([Frame(each, each.image, each.ground_from_image) for each in pictures], reader, detail)
+    return framed_roofs([Frame(each, each.image, each.ground_from_image) for each in pictures], predictor, detail)
 
 
-def all_roofs(ground: Ground, finder: Finder, reader: Reader, detail: Detail) -> list[Roof]:
-    steps = read_scene(ground, finder.blocks(ground, ground.extent), reader, detail, ground.extent)
+def all_roofs(
+    source: ImageSource, segmenter: BuildingSegmenter, predictor: RoofPredictor, detail: Detail
+) -> list[Roof]:
+    steps = read_scene(source, segmenter.blocks(source, source.extent), predictor, detail, source.extent)
     return [roof for step in steps for roof in step.roofs]

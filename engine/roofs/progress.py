@@ -2,16 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..words import counted, remarks
+from ...durations import duration
+from ..formatting import counted, remarks
 
 LEAST_GAP_KM2 = 1e-4
 """A gap that could hide a house is mentioned, however large the area."""
-
-
-def _span(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 @dataclass
@@ -51,7 +46,7 @@ class Progress:
         where = counted(self.workers, "worker") if self.workers else device
         return self._remarked(
             f"{self.area_km2:,.3f} km² at {self.metres_per_pixel:.2g} m a pixel, {self.named_bands()}: "
-            f"roughly {_span(self.estimated_seconds)} on {where}."
+            f"roughly {duration(self.estimated_seconds)} on {where}."
         )
 
     def standing(self) -> str:

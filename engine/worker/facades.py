@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from ..facades import facing
-from ..facades.exif import Capture
-from ..facades.job import export_windows, extract_windows
-from ..facades.photos import captures_of, find_photos, read_again
-from ..facades.quads import ordered
-from ..facades.rectify import VIEW_PX, rectified
-from ..facades.structure import number_windows
-from ..facades.tally import Tally
-from ..outputs import drafting
+from ..facades.api import export_windows, extract_windows
+from ..facades.geometry import wall_matching
+from ..facades.geometry.quads import ordered
+from ..facades.geometry.rectify import VIEW_PX, rectified
+from ..facades.geometry.window_grid import number_windows
+from ..facades.progress import Tally
+from ..io.outputs import drafting
+from ..io.photos.exif import Capture
+from ..io.photos.reading import captures_of, find_photos, read_again
 from .messages import Emit, packed
 
 
@@ -27,8 +27,8 @@ def _reporter(emit: Emit) -> Callable[[Tally], None]:
 
 def ground_in_view(emit: Emit, photos: str) -> tuple[float, ...] | None:
     """The box, in degrees, of the footprints that a job needs. It is empty if the job needs all."""
-    box = facing.ground_in_view(captures_of(find_photos([photos])))
-    return None if box is None else () if box is facing.WORLD else box.bounds
+    box = wall_matching.ground_in_view(captures_of(find_photos([photos])))
+    return None if box is None else () if box is wall_matching.WORLD else box.bounds
 
 
 def write_windows(emit: Emit, **options: Any) -> str:
@@ -61,7 +61,9 @@ def rectify(
 def face(emit: Emit, footprints: str, photo_id: int, position: tuple[float, float], heading: float) -> dict[str, Any]:
     """The feature of the wall that a photo faces, if there is one."""
     capture = Capture(position=position, heading=heading)
-    return packed({"facades": facing.Walls(footprints, facing.ground_in_view([capture])).table({photo_id: capture})})
+    return packed(
+        {"facades": wall_matching.Walls(footprints, wall_matching.ground_in_view([capture])).table({photo_id: capture})}
+    )
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {

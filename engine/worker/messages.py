@@ -1,14 +1,30 @@
 """What the operations' messages are made of."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ..layers.schema import Table
+from ..io.vector.table import Table
 
 Emit = Callable[..., None]
+
+PROGRESS_SECONDS = 0.1
+
+
+def throttled(report: Callable[..., None], seconds: float = PROGRESS_SECONDS) -> Callable[..., None]:
+    """`report`, but skipping the calls that come within `seconds` of the last one, unless they are `final`."""
+    last = -seconds
+
+    def call(*arguments: Any, final: bool = False) -> None:
+        nonlocal last
+        if final or time.monotonic() - last >= seconds:
+            report(*arguments)
+            last = time.monotonic()
+
+    return call
 
 
 def _values(column: Any) -> list[Any]:

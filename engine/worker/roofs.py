@@ -1,6 +1,5 @@
 """What the Roofs tab and its algorithm can ask of the engine. Geometries travel as hex WKB in the raster's CRS."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from shutil import rmtree
@@ -12,39 +11,30 @@ import rasterio
 import shapely
 from rasterio.errors import RasterioError
 
-from ..imagery.mosaic import open_mosaic
-from ..layers.roof_tables import RoofTables
-from ..outputs import drafting, writing
-from ..roofs.crew import threads
+from ..io.outputs import drafting, writing
+from ..io.raster.mosaic import open_mosaic
+from ..roofs.api import vectorize_roofs
 from ..roofs.detail import Detail
-from ..roofs.job import RoofJob, create_layers, vectorize_roofs
+from ..roofs.export.tables import RoofTables
+from ..roofs.job import RoofJob, create_layers
+from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
-from ..roofs.tools import load_tools
-from .messages import Emit, packed
+from .messages import Emit, packed, throttled
 
-PROGRESS_SECONDS = 0.1
 BUILDINGS_PER_MESSAGE = 40
 """Few enough for QGIS to write between two repaints."""
 
 
 def _reporter(emit: Emit, words: Callable[[Progress], str]) -> Callable[[Progress], None]:
-    last = 0.0
-
-    def report(progress: Progress) -> None:
-        nonlocal last
-        if time.monotonic() - last > PROGRESS_SECONDS:
-            emit("progress", share=progress.share_done, text=words(progress))
-            last = time.monotonic()
-
-    return report
+    return throttled(lambda progress: emit("progress", share=progress.share_done, text=words(progress)))
 
 
 def warm_up(emit: Emit, model: str | None, device: str) -> float:
     """Loads the networks, and returns the seconds that a square kilometre of suburb takes."""
-    tools = load_tools(model, device)
-    tools.reader.locate(np.zeros((64, 64, 3), np.uint8), Detail.MAIN)
-    return tools.seconds_for(1, None)
+    models = load_roof_models(model, device)
+    models.predictor.locate(np.zeros((64, 64, 3), np.uint8), Detail.MAIN)
+    return models.seconds_for(1, None)
 
 
 def can_open(emit: Emit, raster: str) -> bool:
@@ -74,7 +64,7 @@ def stream_roofs(
 ) -> str:
     """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write.
 
-    Each run has an output of its own, so a folder has one journal: that of the last run that was stopped there.
+    Each run has an output of its own, so a folder has one result cache: that of the last run that was stopped there.
     """
     kept = Path(output).with_name(".mansard-stopped")
     report = _reporter(emit, Progress.standing)
@@ -83,13 +73,13 @@ def stream_roofs(
         TemporaryDirectory(prefix="mansard-") as scratch,
         open_mosaic([raster], bands, scratch=Path(scratch)) as mosaic,
     ):
-        job = RoofJob(mosaic, load_tools(model, device), shapely.from_wkb(area), footprints, Detail(detail), kept)
+        job = RoofJob(mosaic, load_roof_models(model, device), shapely.from_wkb(area), footprints, Detail(detail), kept)
         report(job.progress)
         with drafting(Path(output), overwrite=False) as draft:
             create_layers(draft, job.tables)
         emit("features", layers={})
-        with threads(job.site) as crew:
-            for step in job.run(crew, report):
+        with job.processor.executor() as executor:
+            for step in job.run(executor, report):
                 for start in range(0, len(step.roofs), BUILDINGS_PER_MESSAGE):
                     emit("features", layers=packed(job.tables(step.roofs[start:][:BUILDINGS_PER_MESSAGE], None)))
                 if step.coverage:
@@ -112,7 +102,7 @@ def pick(
     """The features of the roof at `area`, a point or a box. With `output`, also makes empty layers for them."""
     with open_mosaic([raster], bands) as mosaic:
         outlines = list(shapely.make_valid(shapely.from_wkb(placed)))
-        roof = pick_roof(mosaic, load_tools(model, device), shapely.from_wkb(area), outlines, Detail(detail))
+        roof = pick_roof(mosaic, load_roof_models(model, device), shapely.from_wkb(area), outlines, Detail(detail))
         tables = RoofTables(mosaic, {})
         if output:
             with drafting(Path(output), overwrite=False) as draft:

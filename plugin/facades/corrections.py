@@ -4,66 +4,66 @@ from __future__ import annotations
 
 from qgis.core import QgsFeature
 
-from ..core.writing import Features
-from .desk import Desk
+from ..editing.writer import Features
+from .controller import SurveyController
 from .quads import Quad, polygon_of, quad_of
 from .survey import Survey, value
 
 
-def assess(desk: Desk, ids: set[int], condition: str) -> None:
+def assess(controller: SurveyController, ids: set[int], condition: str) -> None:
     def change(survey: Survey, features: Features) -> None:
         for window in features["windows"]:
             if window.id() in ids:
                 window["condition"] = condition
 
-    desk.edit(change)
+    controller.edit(change)
 
 
-def set_reviewed(desk: Desk, is_reviewed: bool) -> None:
-    desk.edit(lambda survey, features: features["photos"][0].setAttribute("reviewed", int(is_reviewed)))
+def set_reviewed(controller: SurveyController, is_reviewed: bool) -> None:
+    controller.edit(lambda survey, features: features["photos"][0].setAttribute("reviewed", int(is_reviewed)))
 
 
-def reshape(desk: Desk, window_id: int, corners: Quad) -> None:
+def reshape(controller: SurveyController, window_id: int, corners: Quad) -> None:
     def change(survey: Survey, features: Features) -> None:
         for window in features["windows"]:
             if window.id() == window_id:
                 window.setGeometry(polygon_of(corners))
                 window["source"] = "drawn" if window["source"] == "drawn" else "edited"
 
-    desk.edit(change, _renumber)
+    controller.edit(change, _renumber)
 
 
-def draw(desk: Desk, corners: Quad) -> None:
-    values = {"photo_id": desk.number(), "confidence": 1.0, "condition": "unassessed", "source": "drawn"}
-    desk.edit(
+def draw(controller: SurveyController, corners: Quad) -> None:
+    values = {"photo_id": controller.number(), "confidence": 1.0, "condition": "unassessed", "source": "drawn"}
+    controller.edit(
         lambda survey, features: features["windows"].append(survey.feature("windows", polygon_of(corners), **values)),
         _renumber,
     )
 
 
-def delete(desk: Desk, ids: set[int]) -> None:
-    desk.edit(
+def delete(controller: SurveyController, ids: set[int]) -> None:
+    controller.edit(
         lambda survey, features: features.update(windows=[w for w in features["windows"] if w.id() not in ids]),
         _renumber,
     )
 
 
-def undo(desk: Desk, back: bool = True) -> None:
-    if desk.survey:
-        source, other = (desk.survey.done, desk.survey.undone)[:: 1 if back else -1]
-        with desk.guard():
+def undo(controller: SurveyController, back: bool = True) -> None:
+    if controller.survey:
+        source, other = (controller.survey.done, controller.survey.undone)[:: 1 if back else -1]
+        with controller.guard():
             if source:
-                desk.go(desk.survey.restore(source, other))
-                _renumber(desk)
+                controller.go(controller.survey.restore(source, other))
+                _renumber(controller)
 
 
-def _renumber(desk: Desk) -> None:
+def _renumber(controller: SurveyController) -> None:
     def quads_in(windows: list[QgsFeature]) -> dict[int, Quad]:
         return {window.id(): quad for window in windows if len(quad := quad_of(window)) == 4}
 
-    if not desk.survey or desk.photo is None or not (quads := quads_in(desk.windows)):
+    if not controller.survey or controller.photo is None or not (quads := quads_in(controller.windows)):
         return
-    path, photo = desk.survey.path, desk.photo
+    path, photo = controller.survey.path, controller.photo
     arguments = {
         "quads": list(quads.values()),
         "size": (photo["width"], photo["height"]),
@@ -77,8 +77,8 @@ def _renumber(desk: Desk) -> None:
                 for window_id, number in zip(quads, column):
                     windows[window_id][name] = number
 
-    desk.ask(
+    controller.ask(
         "Numbering windows",
-        lambda task: desk.engine.request("number_windows", arguments, task.isCanceled),
-        lambda numbers: desk.complete(path, photo["photo_id"], lambda _, features: change(numbers, features)),
+        lambda task: controller.engine.request("number_windows", arguments, task.isCanceled),
+        lambda numbers: controller.complete(path, photo["photo_id"], lambda _, features: change(numbers, features)),
     )

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from qgis.PyQt.QtWidgets import QFileDialog, QWidget
 
+from ..client.engine import Engine, progress_to
+from ..client.tasks import Task
+from ..client.vectors import copy_layers
 from ..common import PluginError
-from ..core.client import Engine, progress_to
-from ..core.files import scratch
-from ..core.tasks import Task
-from ..core.vectors import copy_layers
-from .desk import Desk
+from ..files import scratch
+from .controller import SurveyController
 from .quads import quad_of
 from .survey import ROLES, value
 
@@ -41,22 +41,22 @@ def export(engine: Engine, path: Path, target: Path, task: Task) -> str:
         )
 
 
-def rectify(desk: Desk, selection: set[int], path: Path, say: Callable[[str], None]) -> None:
+def rectify(controller: SurveyController, selection: set[int], path: Path, say: Callable[[str], None]) -> None:
     """Saves a view of the selected windows' wall, or else of the wall with the most windows."""
-    windows = [window for window in desk.windows if len(quad_of(window)) == 4]
-    if not desk.survey or desk.photo is None or not windows:
+    windows = [window for window in controller.windows if len(quad_of(window)) == 4]
+    if not controller.survey or controller.photo is None or not windows:
         return
     chosen = [window for window in windows if window.id() in selection] or windows
     wall = Counter(value(window, "wall") for window in chosen).most_common(1)[0][0]
     arguments = {
-        "path": str(desk.survey.file(desk.photo)),
-        "size": (desk.photo["width"], desk.photo["height"]),
+        "path": str(controller.survey.file(controller.photo)),
+        "size": (controller.photo["width"], controller.photo["height"]),
         "quads": [quad_of(window) for window in windows if value(window, "wall") == wall],
-        "field_of_view": value(desk.photo, "field_of_view"),
+        "field_of_view": value(controller.photo, "field_of_view"),
         "output": str(path),
     }
-    desk.ask(
+    controller.ask(
         "Rectifying a wall",
-        lambda task: desk.engine.request("rectify", arguments, task.isCanceled),
+        lambda task: controller.engine.request("rectify", arguments, task.isCanceled),
         lambda _: say(f"Saved wall {wall} as {path}"),
     )

@@ -19,7 +19,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QFont
 
-from ..core.styles import GREEN, ORANGE, RED, YELLOW, rules
+from ..editing.styles import GREEN, ORANGE, RED, YELLOW, rules
 
 STYLES = QgsSymbolLayer.Property
 ON_MAP = "photos", "facades"

@@ -9,8 +9,8 @@ from pathlib import Path
 from qgis.core import QgsFeature
 from qgis.PyQt.QtGui import QPixmap
 
-from ..core.client import Engine
-from ..core.tasks import Task
+from ..client.engine import Engine
+from ..client.tasks import Task
 from .zoom_view import ZoomView
 
 

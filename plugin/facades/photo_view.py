@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from ..tools.base import DRAG_PX, LEFT, RIGHT
+from ..editing.map_tool import DRAG_PX, LEFT, RIGHT
 from .layers import COLOURS
 from .quads import Quad
 from .zoom_view import ZoomView, where
@@ -36,7 +36,7 @@ class PhotoView(ZoomView):
         super().__init__()
         self.shapes: dict[int, Shape] = {}
         self.selection: set[int] = set()
-        self.sketch: list[tuple[float, float]] | None = None
+        self.candidate: list[tuple[float, float]] | None = None
         """The corners so far, while windows are being added."""
         self._pressed: QPointF | None = None
         self._cursor, self._drag = QPointF(), ""
@@ -48,10 +48,10 @@ class PhotoView(ZoomView):
     def show_message(self, message: str) -> None:
         super().show_message(message)
         self._pressed, self.selection = None, set()
-        self.set_drawing(self.sketch is not None)
+        self.set_drawing(self.candidate is not None)
 
     def set_drawing(self, is_drawing: bool) -> None:
-        self.sketch = [] if is_drawing else None
+        self.candidate = [] if is_drawing else None
         self.update()
 
     def select(self, ids: set[int]) -> None:
@@ -74,7 +74,7 @@ class PhotoView(ZoomView):
             for corner, point in enumerate(shape.corners)
             if (distance := QLineF(self.view_from_photo.map(QPointF(*point)), at).length()) < GRAB_PX
         ]
-        return min(near)[2:] if near and self.sketch is None else None
+        return min(near)[2:] if near and self.candidate is None else None
 
     def _corners(self, key: int) -> Quad:
         """As they are, or as they are being dragged."""
@@ -85,7 +85,7 @@ class PhotoView(ZoomView):
 
     def mousePressEvent(self, event: Any) -> None:
         if event.button() == RIGHT:
-            self.set_drawing(self.sketch is not None)
+            self.set_drawing(self.candidate is not None)
         elif self.has_picture():
             self._pressed = self._cursor = where(event)
             self._grabbed = self._handle(self._pressed) if event.button() == LEFT else None
@@ -93,13 +93,13 @@ class PhotoView(ZoomView):
     def mouseMoveEvent(self, event: Any) -> None:
         last, self._cursor = self._cursor, where(event)
         if self._pressed is None:
-            is_exact = self.sketch is not None or self._handle(self._cursor)
+            is_exact = self.candidate is not None or self._handle(self._cursor)
             self.setCursor(Qt.CursorShape.CrossCursor if is_exact else Qt.CursorShape.ArrowCursor)
         elif not self._drag and QLineF(self._pressed, self._cursor).length() >= DRAG_PX:
             self._drag = "box" if event.modifiers() & MORE else "corner" if self._grabbed else "pan"
         if self._drag == "pan":
             self._look(self.view_from_photo.m11(), self._in_photo(last), self._cursor)
-        if self._drag or self.sketch:
+        if self._drag or self.candidate:
             self.update()
 
     def mouseReleaseEvent(self, event: Any) -> None:
@@ -118,15 +118,15 @@ class PhotoView(ZoomView):
         self.update()
 
     def _click(self, is_adding: bool) -> None:
-        if self.sketch is None:
+        if self.candidate is None:
             outlines = {key: self._outline(shape.corners) for key, shape in self.shapes.items()}
             hit = [key for key in outlines if outlines[key].containsPoint(self._cursor, Qt.FillRule.OddEvenFill)]
             smallest = set(sorted(hit, key=lambda key: outlines[key].boundingRect().width())[:1])
             self.select(self.selection ^ smallest if is_adding else smallest)
             return
-        self.sketch.append(self._corner_at(self._cursor))
-        if len(self.sketch) == 4:
-            corners, self.sketch = self.sketch, []
+        self.candidate.append(self._corner_at(self._cursor))
+        if len(self.candidate) == 4:
+            corners, self.candidate = self.candidate, []
             self.drawn.emit(corners)
 
     def _paint_window(self, painter: QPainter, key: int, shape: Shape) -> None:
@@ -152,7 +152,7 @@ class PhotoView(ZoomView):
             self._paint_window(painter, key, self.shapes[key])
         painter.setPen(QPen(QColor(255, 0, 200), 2))
         painter.setBrush(QColor(255, 0, 200, 30))
-        if self.sketch:
-            painter.drawPolygon(self._outline([*self.sketch, self._corner_at(self._cursor)]))
+        if self.candidate:
+            painter.drawPolygon(self._outline([*self.candidate, self._corner_at(self._cursor)]))
         if self._drag == "box" and self._pressed is not None:
             painter.drawRect(QRectF(self._pressed, self._cursor))

@@ -7,18 +7,18 @@ from typing import Any
 
 from qgis.core import QgsGeometry, QgsPointXY, QgsRectangle
 
+from ..client.tasks import Task
 from ..common import PluginError
-from ..core.files import scratch
-from ..core.geometry import metres_per_unit, ruler
-from ..core.tasks import Task
-from ..core.writing import Features
-from .desk import Desk
+from ..editing.writer import Features
+from ..files import scratch
+from ..geometry import metres_per_unit, ruler
+from .controller import SurveyController
 from .survey import Survey, is_placed, value
 
 NEAR_M = 110
 
 
-def place(desk: Desk, point: QgsPointXY) -> None:
+def place(controller: SurveyController, point: QgsPointXY) -> None:
     """`point` is in degrees."""
 
     def change(survey: Survey, features: Features) -> None:
@@ -27,34 +27,34 @@ def place(desk: Desk, point: QgsPointXY) -> None:
         features["photos"][0].setGeometry(QgsGeometry.fromPointXY(point))
         features["facades"] = []
 
-    desk.edit(change, _tie)
+    controller.edit(change, _tie)
 
 
-def aim(desk: Desk, point: QgsPointXY) -> None:
+def aim(controller: SurveyController, point: QgsPointXY) -> None:
     def change(survey: Survey, features: Features) -> None:
         photo = features["photos"][0]
         if not is_placed(photo):
             raise PluginError("Place the photo first.")
         photo["heading"] = (
-            round(math.degrees(ruler(desk.crs).bearing(photo.geometry().asPoint(), point)) % 360, 1) % 360
+            round(math.degrees(ruler(controller.crs).bearing(photo.geometry().asPoint(), point)) % 360, 1) % 360
         )
         features["facades"] = []
 
-    desk.edit(change, _tie)
+    controller.edit(change, _tie)
 
 
-def _tie(desk: Desk) -> None:
-    photo, footprints = desk.photo, desk.footprints()
-    if not desk.survey or photo is None or not footprints or value(photo, "heading") is None:
+def _tie(controller: SurveyController) -> None:
+    photo, footprints = controller.photo, controller.footprints()
+    if not controller.survey or photo is None or not footprints or value(photo, "heading") is None:
         return
-    path, at = desk.survey.path, photo.geometry().asPoint()
-    box = QgsRectangle.fromCenterAndSize(at, *(2 * NEAR_M / metres for metres in metres_per_unit(desk.crs, at)))
+    path, at = controller.survey.path, photo.geometry().asPoint()
+    box = QgsRectangle.fromCenterAndSize(at, *(2 * NEAR_M / metres for metres in metres_per_unit(controller.crs, at)))
     arguments = {"photo_id": photo["photo_id"], "position": (at.x(), at.y()), "heading": photo["heading"]}
 
     def work(task: Task) -> Any:
         with scratch() as folder:
-            footprints.save(file := folder / "footprints.gpkg", "footprints", desk.crs, box, task.isCanceled)
-            return desk.engine.request("face", {"footprints": str(file), **arguments}, task.isCanceled)
+            footprints.save(file := folder / "footprints.gpkg", "footprints", controller.crs, box, task.isCanceled)
+            return controller.engine.request("face", {"footprints": str(file), **arguments}, task.isCanceled)
 
     def change(layers: dict[str, Any], survey: Survey, features: Features) -> None:
         now = features["photos"][0]
@@ -62,8 +62,8 @@ def _tie(desk: Desk) -> None:
             survey.add_footprint_fields(layers["facades"]["columns"], footprints.fields)
             features.update(survey.unpack(layers))
 
-    desk.ask(
+    controller.ask(
         "Finding the wall",
         work,
-        lambda layers: desk.complete(path, photo["photo_id"], lambda *edited: change(layers, *edited)),
+        lambda layers: controller.complete(path, photo["photo_id"], lambda *edited: change(layers, *edited)),
     )

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle
 
+from ..client.engine import Engine, progress_to
+from ..client.vectors import Vectors
 from ..common import IsCancelled, Report, setting
-from ..core.client import Engine, progress_to
-from ..core.files import scratch
-from ..core.vectors import Vectors
+from ..files import scratch
 
 DEGREES = "EPSG:4326"
 

@@ -17,12 +17,12 @@ from qgis.PyQt.QtWidgets import (
     QVBoxLayout,
 )
 
-from ..core.geometry import metres_per_unit, reprojected
-from ..tools.base import Highlight
-from ..ui.fields import ResultsPicker
-from ..ui.widgets import TaskBar, button, note, row, tool_button
+from ..editing.map_tool import Highlight
+from ..geometry import metres_per_unit, reprojected
+from ..widgets.basic import TaskBar, button, note, row, tool_button
+from ..widgets.fields import ResultsPicker
+from .controller import SurveyController
 from .corrections import undo
-from .desk import Desk
 from .exports import ask_where, export
 from .placing import aim, place
 from .survey import is_placed, value
@@ -52,10 +52,10 @@ def _cells(photo: QgsFeature) -> list[str]:
 
 
 class ResultsPanel(QGroupBox):
-    def __init__(self, iface: Any, desk: Desk) -> None:
+    def __init__(self, iface: Any, controller: SurveyController) -> None:
         super().__init__("Results")
-        self._canvas, self._bar, self._desk = iface.mapCanvas(), iface.messageBar(), desk
-        self.viewer, self.ring = Viewer(desk, iface.mainWindow()), Highlight(self._canvas, 3, 0)
+        self._canvas, self._bar, self._controller = iface.mapCanvas(), iface.messageBar(), controller
+        self.viewer, self.ring = Viewer(controller, iface.mainWindow()), Highlight(self._canvas, 3, 0)
         self.files = ResultsPicker("windows", self._open)
         self.photos, self.help, self.progress = QTreeWidget(), note(), TaskBar()
         self._items: dict[int, QTreeWidgetItem] = {}
@@ -70,7 +70,7 @@ class ResultsPanel(QGroupBox):
         self.photos.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.photos.currentItemChanged.connect(self._choose)
         self.photos.itemActivated.connect(self.viewer.open)
-        self.tools = {name: kind(self._canvas, desk) for name, kind in zip(HELP, (OpenTool, PointTool, AimTool))}
+        self.tools = {name: kind(self._canvas, controller) for name, kind in zip(HELP, (OpenTool, PointTool, AimTool))}
         self.tools["Open"].found.connect(self.viewer.open)
         self.tools["Place"].clicked.connect(self._place)
         self.tools["Aim"].clicked.connect(self._aim)
@@ -81,10 +81,10 @@ class ResultsPanel(QGroupBox):
             self.buttons[name] = tool_button(self._canvas, tool, name, icon, HELP[name])
             tool.activated.connect(lambda text=HELP[name]: self.help.setText(text))
             tool.deactivated.connect(self.help.clear)
-            tool.undo_wanted.connect(lambda: undo(desk))
-            tool.redo_wanted.connect(lambda: undo(desk, back=False))
-        self.undo = button("", lambda: undo(desk), "mActionUndo", "Undo")
-        self.redo = button("", lambda: undo(desk, back=False), "mActionRedo", "Redo")
+            tool.undo_wanted.connect(lambda: undo(controller))
+            tool.redo_wanted.connect(lambda: undo(controller, back=False))
+        self.undo = button("", lambda: undo(controller), "mActionUndo", "Undo")
+        self.redo = button("", lambda: undo(controller, back=False), "mActionRedo", "Redo")
         self.report = button(
             "Report…", lambda: self._ask({".html": "Web page"}), "mActionNewReport", "One page to pass on"
         )
@@ -98,13 +98,13 @@ class ResultsPanel(QGroupBox):
         layout.addWidget(self.help)
         layout.addLayout(row(self.report, self.table))
         layout.addWidget(self.progress)
-        desk.opened.connect(self._list)
-        desk.changed.connect(self._refresh)
+        controller.opened.connect(self._list)
+        controller.changed.connect(self._refresh)
         self._refresh()
 
     def _list(self) -> None:
-        survey = self._desk.survey
-        self.files.offer(self._desk.files(), survey.path if survey else None)
+        survey = self._controller.survey
+        self.files.offer(self._controller.files(), survey.path if survey else None)
         with QSignalBlocker(self.photos):
             self.photos.clear()
             photos = survey.photos() if survey else []
@@ -113,18 +113,18 @@ class ResultsPanel(QGroupBox):
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         number = next((number for number, each in self._items.items() if each is item), None)
-        if number not in (None, self._desk.number()):
-            self._desk.go(number)
+        if number not in (None, self._controller.number()):
+            self._controller.go(number)
 
     def _refresh(self) -> None:
-        survey, photo = self._desk.survey, self._desk.photo
+        survey, photo = self._controller.survey, self._controller.photo
         self.ring.hide()
         if photo is not None and (item := self._items.get(photo["photo_id"])) is not None:
             for column, text in enumerate(_cells(photo)):
                 item.setText(column, text)
             self.photos.setCurrentItem(item)
             if is_placed(photo) and self.isVisible():
-                self.ring.show(photo.geometry(), self._desk.crs)
+                self.ring.show(photo.geometry(), self._controller.crs)
         for name, widget in self.buttons.items():
             is_usable = photo is not None and (name != "Aim" or is_placed(photo))
             widget.defaultAction().setEnabled(is_usable)
@@ -143,37 +143,41 @@ class ResultsPanel(QGroupBox):
 
     def show_photos(self) -> None:
         """Zooms to the photos, ready for a click on one."""
-        desk = self._desk
-        if desk.survey and (places := [photo.geometry() for photo in desk.survey.photos() if is_placed(photo)]):
-            with desk.guard():
+        controller = self._controller
+        if controller.survey and (
+            places := [photo.geometry() for photo in controller.survey.photos() if is_placed(photo)]
+        ):
+            with controller.guard():
                 box = QgsGeometry.collectGeometry(places).boundingBox()
-                box.grow(MARGIN_M / max(metres_per_unit(desk.crs, box.center())))
-                box = reprojected(QgsGeometry.fromRect(box), desk.crs, self.tools["Open"].map_crs()).boundingBox()
+                box.grow(MARGIN_M / max(metres_per_unit(controller.crs, box.center())))
+                box = reprojected(QgsGeometry.fromRect(box), controller.crs, self.tools["Open"].map_crs()).boundingBox()
                 self._canvas.setExtent(box.scaled(1.1))
                 self._canvas.refresh()
                 self._canvas.setMapTool(self.tools["Open"])
 
     def _place(self, point: QgsPointXY) -> None:
-        place(self._desk, point)
-        if (photo := self._desk.photo) is not None and is_placed(photo):
+        place(self._controller, point)
+        if (photo := self._controller.photo) is not None and is_placed(photo):
             self._canvas.setMapTool(self.tools["Aim" if value(photo, "heading") is None else "Open"])
 
     def _aim(self, point: QgsPointXY) -> None:
-        aim(self._desk, point)
+        aim(self._controller, point)
         self._canvas.setMapTool(self.tools["Open"])
 
     def _open(self, path: Path) -> None:
-        self._desk.open(path)
+        self._controller.open(path)
         self.show_photos()
 
     def _ask(self, kinds: dict[str, str]) -> None:
-        desk = self._desk
-        with desk.guard():
-            if desk.survey and (target := ask_where(self, "Save", (path := desk.survey.path).with_suffix(""), kinds)):
+        controller = self._controller
+        with controller.guard():
+            if controller.survey and (
+                target := ask_where(self, "Save", (path := controller.survey.path).with_suffix(""), kinds)
+            ):
                 link = f'<a href="{html.escape(target.as_uri())}">{html.escape(target.name)}</a>'
-                task = desk.ask(
+                task = controller.ask(
                     f"Writing {target.suffix[1:].upper()}",
-                    lambda task: export(desk.engine, path, target, task),
+                    lambda task: export(controller.engine, path, target, task),
                     lambda _: self._bar.pushSuccess("Mansard", f"Wrote {link}"),
                 )
                 self.progress.follow(task)

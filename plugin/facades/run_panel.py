@@ -8,14 +8,14 @@ from pathlib import Path
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QWidget
 
+from ..client.environment import engine_python
+from ..client.tasks import Task
 from ..common import PluginError
-from ..core.files import free_geopackage, results_folder
-from ..core.tasks import Task
-from ..setup.environment import engine_python
-from ..ui.fields import LAYERS, MODES, OutputField, PathField, layer_box
-from ..ui.model_picker import ModelPicker
-from ..ui.widgets import TaskBar, button, form, note
-from .desk import Desk
+from ..files import free_geopackage, results_folder
+from ..widgets.basic import TaskBar, button, form, note
+from ..widgets.fields import LAYERS, MODES, OutputField, PathField, layer_box
+from ..widgets.model_picker import ModelPicker
+from .controller import SurveyController
 from .request import WindowRequest
 
 FOOTPRINTS = "Polygons to whose walls the photos are tied, in a run and when you aim one"
@@ -29,12 +29,12 @@ def _free_name(photos: Path) -> Path:
 class RunPanel(QWidget):
     finished = pyqtSignal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: SurveyController) -> None:
         super().__init__()
-        self._desk = desk
+        self._controller = controller
         self.photos = PathField(MODES.GetDirectory, "A folder of street photos")
         self.footprints = layer_box(LAYERS.PolygonLayer, FOOTPRINTS, "None")
-        self.footprints.layerChanged.connect(desk.use_footprints)
+        self.footprints.layerChanged.connect(controller.use_footprints)
         self.model, self.output = ModelPicker("windows"), OutputField("With the photos")
         self.start, self.progress, self.outcome = button("Find windows", self._start, "mActionStart"), TaskBar(), note()
         form(
@@ -54,20 +54,20 @@ class RunPanel(QWidget):
         if not os.path.isdir(folder := os.path.expanduser(self.photos.filePath())):
             raise PluginError("Choose the folder that holds the photos.")
         output = self.output.new_file(_free_name(photos := Path(os.path.abspath(folder))))
-        return WindowRequest(str(photos), output, self.model.model(), self._desk.footprints())
+        return WindowRequest(str(photos), output, self.model.model(), self._controller.footprints())
 
     def _start(self) -> None:
         def done(task: Task) -> None:
             self.start.setEnabled(True)
             self.outcome.setText(task.value or ("" if task.error else "Stopped. Press Find windows to go on."))
             if task.error:
-                self._desk.failed.emit(task.error)
+                self._controller.failed.emit(task.error)
             elif task.value:
-                self._desk.open(request.output)
+                self._controller.open(request.output)
                 self.finished.emit()
 
-        with self._desk.guard():
-            request, engine = self._request(), self._desk.engine
+        with self._controller.guard():
+            request, engine = self._request(), self._controller.engine
             task = Task("Finding windows", lambda task: request.send(engine, task.report, task.isCanceled), done)
             self.progress.follow(task.start(), self.outcome)
             self.start.setEnabled(False)

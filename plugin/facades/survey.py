@@ -10,10 +10,10 @@ from typing import Any
 
 from qgis.core import NULL, QgsFeature, QgsFeatureRequest, QgsField, QgsFields, QgsProject, QgsVectorLayer
 
+from ..client.tasks import delay
 from ..common import PluginError
-from ..core.layers import file_of
-from ..core.tasks import delay
-from ..core.writing import Features, Writer
+from ..editing.writer import Features, Writer
+from ..files import file_of
 
 ROLES = "windows", "facades", "photos"
 

@@ -6,28 +6,28 @@ from typing import Any
 
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ..core.workspace import Workspace
-from .desk import Desk
+from ..roofs.controller import RoofController
+from .controller import SurveyController
 from .results_panel import ResultsPanel
 from .run_panel import RunPanel
 
 
 class FacadesTab(QWidget):
-    def __init__(self, iface: Any, workspace: Workspace) -> None:
+    def __init__(self, iface: Any, roof_controller: RoofController) -> None:
         super().__init__()
-        self._canvas, self.desk = iface.mapCanvas(), Desk(workspace.engine)
-        self.run, self.results = RunPanel(self.desk), ResultsPanel(iface, self.desk)
+        self._canvas, self.controller = iface.mapCanvas(), SurveyController(roof_controller.engine)
+        self.run, self.results = RunPanel(self.controller), ResultsPanel(iface, self.controller)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.run)
         layout.addWidget(self.results, 1)
-        self.desk.failed.connect(workspace.failed)
+        self.controller.failed.connect(roof_controller.failed)
         self.run.finished.connect(self.results.show_photos)
-        self.desk.follow_project()
+        self.controller.follow_project()
 
     def leave_map(self) -> None:
         """Takes back all that the tab has put on the map canvas and in the window."""
-        self.desk.close()
+        self.controller.close()
         for tool in self.results.tools.values():
             self._canvas.unsetMapTool(tool)
             tool.deleteLater()

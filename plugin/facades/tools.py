@@ -8,9 +8,9 @@ from qgis.core import QgsGeometry, QgsPointXY
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
 
-from ..core.geometry import reprojected
-from ..tools.base import DRAG_PX, LEFT, Tool
-from .desk import Desk
+from ..editing.map_tool import DRAG_PX, LEFT, Tool
+from ..geometry import reprojected
+from .controller import SurveyController
 from .survey import is_placed
 
 REACH_PX = 12
@@ -24,12 +24,12 @@ class PointTool(Tool):
     _pressed: Any = None
     _is_panning = False
 
-    def __init__(self, canvas: QgsMapCanvas, desk: Desk) -> None:
+    def __init__(self, canvas: QgsMapCanvas, controller: SurveyController) -> None:
         super().__init__(canvas)
-        self.desk = desk
+        self.controller = controller
 
     def in_degrees(self, point: QgsPointXY) -> QgsPointXY:
-        return reprojected(QgsGeometry.fromPointXY(point), self.map_crs(), self.desk.crs).asPoint()
+        return reprojected(QgsGeometry.fromPointXY(point), self.map_crs(), self.controller.crs).asPoint()
 
     def canvasPressEvent(self, event: Any) -> None:
         self._pressed = event.pixelPoint() if event.button() == LEFT else None
@@ -45,7 +45,7 @@ class PointTool(Tool):
         if self._is_panning:
             self.canvas().panActionEnd(event.pixelPoint())
         elif self._pressed is not None:
-            with self.desk.guard():
+            with self.controller.guard():
                 self.click(event.mapPoint())
         self._pressed, self._is_panning = None, False
 
@@ -56,9 +56,9 @@ class PointTool(Tool):
 class AimTool(PointTool):
     def canvasMoveEvent(self, event: Any) -> None:
         super().canvasMoveEvent(event)
-        if (survey := self.desk.survey) and (photo := self.desk.photo) is not None and is_placed(photo):
+        if (survey := self.controller.survey) and (photo := self.controller.photo) is not None and is_placed(photo):
             start = self.toMapCoordinates(survey.layers["photos"], photo.geometry().asPoint())
-            self.sketch.show(QgsGeometry.fromPolylineXY([start, event.mapPoint()]), self.map_crs())
+            self.candidate.show(QgsGeometry.fromPolylineXY([start, event.mapPoint()]), self.map_crs())
 
 
 class OpenTool(PointTool):
@@ -71,7 +71,7 @@ class OpenTool(PointTool):
 
     def click(self, point: QgsPointXY) -> None:
         """Of several photos at one place, each click takes the next."""
-        if not (survey := self.desk.survey):
+        if not (survey := self.controller.survey):
             return
         pixels = {
             photo["photo_id"]: point.distance(
@@ -83,5 +83,5 @@ class OpenTool(PointTool):
         if (least := min(pixels.values(), default=REACH_PX)) < REACH_PX:
             near = [number for number, distance in pixels.items() if distance < least + 2]
             self._last = near[(near.index(self._last) + 1) % len(near) if self._last in near else 0]
-            self.desk.go(self._last)
+            self.controller.go(self._last)
             self.found.emit()

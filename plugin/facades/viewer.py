@@ -14,9 +14,9 @@ from qgis.PyQt.QtGui import QIcon, QKeySequence, QPixmap
 from qgis.PyQt.QtWidgets import QAction, QCheckBox, QToolBar, QVBoxLayout, QWidget
 
 from ..common import PluginError
-from ..ui.widgets import note, row
+from ..widgets.basic import note, row
 from . import corrections
-from .desk import Desk
+from .controller import SurveyController
 from .exports import ask_where, rectify
 from .layers import COLOURS
 from .loader import Loader
@@ -40,16 +40,16 @@ def _shape(window: QgsFeature) -> Shape:
 
 
 class Viewer(QWidget):
-    def __init__(self, desk: Desk, parent: QWidget) -> None:
+    def __init__(self, controller: SurveyController, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self._desk = desk
+        self._controller = controller
         self._shown: tuple[Path, int] | None = None
         self.view, self.counts, self.hint = PhotoView(), note(), note(HELP)
-        self._loader = Loader(desk.engine, self.view, self._show_state)
+        self._loader = Loader(controller.engine, self.view, self._show_state)
         self.reviewed = QCheckBox("All windows are here and right (R)")
         self.reviewed.setToolTip("Tick when none is missed, false or misplaced. Training learns from such photos.")
         self.reviewed.setShortcut(QKeySequence("R"))
-        self.reviewed.clicked.connect(lambda is_ticked: corrections.set_reviewed(desk, is_ticked))
+        self.reviewed.clicked.connect(lambda is_ticked: corrections.set_reviewed(controller, is_ticked))
         self.commands: dict[str, QAction] = {}
         above, below = QToolBar(), QToolBar()
         for name, icon, keys, act in (
@@ -61,10 +61,10 @@ class Viewer(QWidget):
                 "Delete",
                 "mActionDeleteSelected",
                 "Del; Backspace",
-                lambda: corrections.delete(desk, self.view.selection),
+                lambda: corrections.delete(controller, self.view.selection),
             ),
-            ("Undo", "mActionUndo", "Ctrl+Z", lambda: corrections.undo(desk)),
-            ("Redo", "mActionRedo", "Ctrl+Shift+Z; Ctrl+Y", lambda: corrections.undo(desk, back=False)),
+            ("Undo", "mActionUndo", "Ctrl+Z", lambda: corrections.undo(controller)),
+            ("Redo", "mActionRedo", "Ctrl+Shift+Z; Ctrl+Y", lambda: corrections.undo(controller, back=False)),
             ("Save rectified…", "mActionSaveMapAsImage", "Ctrl+E", self._ask_rectified),
         ):
             self._command(above, name, QgsApplication.getThemeIcon(f"/{icon}.svg"), keys, act)
@@ -86,11 +86,11 @@ class Viewer(QWidget):
         last.setStretch(0, 1)
         layout.addLayout(last)
         self.resize(QSize(900, 760).boundedTo(self.screen().availableSize() * 0.9))
-        self.view.reshaped.connect(lambda key, corners: corrections.reshape(desk, key, corners))
+        self.view.reshaped.connect(lambda key, corners: corrections.reshape(controller, key, corners))
         self.view.drawn.connect(self._draw)
         self.view.selected.connect(self._show_state)
-        desk.changed.connect(self._refresh)
-        desk.failed.connect(self._show_error)
+        controller.changed.connect(self._refresh)
+        controller.failed.connect(self._show_error)
 
     def _command(self, bar: QWidget, name: str, icon: QIcon, keys: str, act: Callable[[], Any]) -> None:
         action = self.commands[name] = QAction(icon, name, self)
@@ -122,29 +122,29 @@ class Viewer(QWidget):
 
     def _draw(self, corners: Any) -> None:
         before = set(self.view.shapes)
-        corrections.draw(self._desk, corners)
+        corrections.draw(self._controller, corners)
         if added := set(self.view.shapes) - before:
             self.view.select(added)
 
     def _assess(self, condition: str) -> None:
         """Drops the selection, so that the next verdict cannot reach these windows unnoticed."""
         ids, self.view.selection = self.view.selection, set()
-        corrections.assess(self._desk, ids, condition)
+        corrections.assess(self._controller, ids, condition)
 
     def _rest(self) -> None:
         self.view.select({key for key, shape in self.view.shapes.items() if shape.condition == "unassessed"})
 
     def _step(self, step: int) -> None:
-        numbers = [photo["photo_id"] for photo in self._desk.survey.photos()] if self._desk.survey else []
-        if self._desk.number() in numbers:
-            self._desk.go(numbers[(numbers.index(self._desk.number()) + step) % len(numbers)])
+        numbers = [photo["photo_id"] for photo in self._controller.survey.photos()] if self._controller.survey else []
+        if self._controller.number() in numbers:
+            self._controller.go(numbers[(numbers.index(self._controller.number()) + step) % len(numbers)])
 
     def _refresh(self) -> None:
-        survey, photo = self._desk.survey, self._desk.photo
+        survey, photo = self._controller.survey, self._controller.photo
         if not survey or photo is None or not self.isVisible():
             self.close()
             return
-        self.view.shapes = {window.id(): _shape(window) for window in self._desk.windows}
+        self.view.shapes = {window.id(): _shape(window) for window in self._controller.windows}
         if self._shown != (survey.path, photo["photo_id"]):
             self._shown = survey.path, photo["photo_id"]
             self.setWindowTitle(f"{photo['path']} (photo {photo['photo_id']})")
@@ -153,17 +153,17 @@ class Viewer(QWidget):
         self.view.select(self.view.selection)
 
     def _show_state(self) -> None:
-        survey, photo, shapes = self._desk.survey, self._desk.photo, self.view.shapes
+        survey, photo, shapes = self._controller.survey, self._controller.photo, self.view.shapes
         counts = Counter(shape.condition for shape in shapes.values())
         words = ", ".join(f"{counts[condition]:,} {condition}" for condition in COLOURS if counts[condition])
         self.counts.setText(f"{len(shapes):,} window{'s' * (len(shapes) != 1)}{': ' * bool(words)}{words}")
-        chosen = [window for window in self._desk.windows if window.id() in self.view.selection]
+        chosen = [window for window in self._controller.windows if window.id() in self.view.selection]
         hint = f"{len(chosen):,} selected." if chosen else HELP
         if len(chosen) == 1 and value(window := chosen[0], "storey"):
             hint = (
                 f"Wall {window['wall']}, storey {window['storey']}, column {window['column']}: {window['condition']}."
             )
-        self.hint.setText(hint if self.view.sketch is None else ADDING)
+        self.hint.setText(hint if self.view.candidate is None else ADDING)
         for name in "Delete", *map(str.capitalize, COLOURS):
             self.commands[name].setEnabled(bool(chosen))
         self.commands["Undo"].setEnabled(bool(survey and survey.done))
@@ -178,12 +178,12 @@ class Viewer(QWidget):
             control.setEnabled(photo is not None and self.view.has_picture())
 
     def _ask_rectified(self) -> None:
-        survey, photo = self._desk.survey, self._desk.photo
-        with self._desk.guard():
+        survey, photo = self._controller.survey, self._controller.photo
+        with self._controller.guard():
             if survey and photo is not None:
                 name = Path(QgsProject.instance().homePath() or Path.home(), f"{survey.file(photo).stem} rectified")
                 if path := ask_where(self, "Save the rectified view", name, {".jpg": "JPEG", ".png": "PNG"}):
                     self.save_rectified(path)
 
     def save_rectified(self, path: Path) -> None:
-        rectify(self._desk, self.view.selection, path, self.hint.setText)
+        rectify(self._controller, self.view.selection, path, self.hint.setText)

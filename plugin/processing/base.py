@@ -8,8 +8,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
 
+from ..client.engine import Engine
 from ..common import CancelledError, PluginError
-from ..core.client import Engine
 from .parameters import Values
 
 

@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 from qgis.core import QgsProcessing, QgsProcessingContext, QgsProcessingLayerPostProcessorInterface
 
 from ..common import PluginError
-from ..core.files import new_output
-from ..core.layers import Mark, is_in_project
+from ..editing.layers import Mark
+from ..files import is_in_project, new_output
 from .parameters import Values
 
 

@@ -16,10 +16,10 @@ from qgis.core import (
     QgsProcessingParameterFile,
 )
 
+from ..client.imagery import Imagery
+from ..client.vectors import Vectors
 from ..common import PluginError
-from ..core.imagery import Imagery
-from ..core.request import DETAILS
-from ..core.vectors import Vectors
+from ..roofs.request import DETAILS
 
 POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from ..client.engine import Engine
 from ..common import ICON
-from ..core.client import Engine
 from .roofs import RoofsAlgorithm
 from .train import TrainRoofsAlgorithm, TrainWindowsAlgorithm
 from .windows import WindowsAlgorithm

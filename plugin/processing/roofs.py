@@ -14,9 +14,10 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
 )
 
-from ..core.imagery import WEB_METRES
-from ..core.layers import TOP_TO_BOTTOM, mark
-from ..core.request import RoofRequest, area_on
+from ..client.imagery import WEB_METRES
+from ..geometry import area_on
+from ..roofs.layers import TOP_TO_BOTTOM, mark
+from ..roofs.request import RoofRequest
 from .base import Algorithm
 from .output import Output
 from .parameters import Values, detail, folder, polygons

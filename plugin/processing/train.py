@@ -18,10 +18,10 @@ from qgis.core import (
     QgsProcessingParameterVectorLayer,
 )
 
+from ..client.engine import Message
+from ..client.imagery import WEB_METRES
 from ..common import PluginError, setting
-from ..core.client import Message
-from ..core.imagery import WEB_METRES
-from ..core.request import area_on
+from ..geometry import area_on
 from ..training.run import Run
 from ..training.skipped import show_skipped
 from ..training.sources import LABEL_KINDS, RoofSources, WindowSources

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..client import environment
+from ..client.processes import clean_environment, run
 from ..common import CancelledError, IsCancelled, PluginError, Report, home
-from . import environment
 from .network import installer_variables, own_index
-from .processes import clean_environment, run
 from .uv import ARM, NAME, get_uv
 
 VERSIONS = ">=3.11,<3.14"

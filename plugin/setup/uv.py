@@ -17,9 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
 
+from ..client.processes import clean_environment, run
 from ..common import IsCancelled, PluginError, home
 from .network import download, installer_variables, own_index
-from .processes import clean_environment, run
 
 VERSION = "0.14.0"
 NAME = "uv.exe" if os.name == "nt" else "uv"

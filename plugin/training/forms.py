@@ -6,13 +6,14 @@ from typing import Any
 
 from qgis.PyQt.QtWidgets import QWidget
 
+from ..client.imagery import WEB_METRES, Imagery
 from ..common import PluginError, setting
-from ..core.imagery import WEB_METRES, Imagery
-from ..core.layers import shown_layers
-from ..core.request import DETAILS
-from ..ui.area_picker import WAYS, AreaPicker
-from ..ui.fields import LAYERS, MODES, PathField, choice, layer_box, remembered_choice
-from ..ui.model_picker import ModelPicker
+from ..editing.layers import shown_layers
+from ..roofs.layers import ROLE
+from ..roofs.request import DETAILS
+from ..widgets.area_picker import WAYS, AreaPicker
+from ..widgets.fields import LAYERS, MODES, PathField, choice, layer_box, remembered_choice
+from ..widgets.model_picker import ModelPicker
 from .sources import LABEL_KINDS, RoofSources, WindowSources
 
 COMPLETE = "Where every building has a label. Only there does the model learn what is not a building."
@@ -46,7 +47,9 @@ class RoofForm:
     def suggest(self, results: Any) -> None:
         """Takes the current results for the labels, until the user chooses others."""
         if results and not self._is_chosen:
-            for layer in (layer for layer in shown_layers(results.path) if "layername=buildings" in layer.source()):
+            for layer in (
+                layer for layer in shown_layers(ROLE, results.path) if "layername=buildings" in layer.source()
+            ):
                 self.labels.setLayer(layer)
 
     def sources(self) -> RoofSources:

@@ -21,10 +21,10 @@ from qgis.PyQt.QtWidgets import (
     QVBoxLayout,
 )
 
-from ..core.workspace import Workspace
-from ..ui.widgets import button, confirmed, note, row
-from . import library
-from .library import Model
+from ..client import model_library
+from ..client.model_library import Model
+from ..roofs.controller import RoofController
+from ..widgets.basic import button, confirmed, note, row
 
 FILES = "Mansard model (*.zip)"
 
@@ -66,9 +66,9 @@ def _score(model: Model) -> str:
 
 
 class ModelList(QGroupBox):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, roof_controller: RoofController) -> None:
         super().__init__("Your models")
-        self._workspace = workspace
+        self._roof_controller = roof_controller
         self._models: list[Model] = []
         self.table, self.verdict, self.comparison = QTreeWidget(), note(), Comparison()
         self.table.setHeaderLabels(["Name", "Score", "Date", "Base"])
@@ -77,7 +77,9 @@ class ModelList(QGroupBox):
         self.table.setFixedHeight(7 * self.fontMetrics().height())
         self.table.itemSelectionChanged.connect(self._show_chosen)
         self.buttons = {
-            "Use": button("Use", lambda: self._with_chosen(library.events.chosen.emit), tip="Predict with this model"),
+            "Use": button(
+                "Use", lambda: self._with_chosen(model_library.events.chosen.emit), tip="Predict with this model"
+            ),
             "Rename": button("Rename…", lambda: self._with_chosen(self._rename)),
             "Delete": button("Delete…", lambda: self._with_chosen(self._delete)),
             "Export": button("Export…", lambda: self._with_chosen(self._export)),
@@ -90,7 +92,7 @@ class ModelList(QGroupBox):
         layout.addLayout(row(last, self.bring))
         layout.addWidget(self.verdict)
         layout.addWidget(self.comparison)
-        library.events.changed.connect(self.refresh)
+        model_library.events.changed.connect(self.refresh)
         self.refresh()
 
     def chosen(self) -> Model | None:
@@ -100,7 +102,7 @@ class ModelList(QGroupBox):
         select = select or self.chosen()
         self.table.clearSelection()
         self.table.clear()
-        self._models = library.models()
+        self._models = model_library.models()
         for model in self._models:
             texts = model.name, _score(model), model.entry("date"), model.entry("training", "base")
             item = QTreeWidgetItem(self.table, [str(text or "") for text in texts])
@@ -117,24 +119,24 @@ class ModelList(QGroupBox):
         self.comparison.load(model)
 
     def _with_chosen(self, act: Callable[[Model], Any]) -> None:
-        with self._workspace.changing():
+        with self._roof_controller.changing():
             if model := self.chosen():
                 act(model)
 
     def _rename(self, model: Model) -> None:
         name, is_given = QInputDialog.getText(self, "Rename the model", "Name", text=model.name)
         if is_given:
-            library.rename(model, name)
+            model_library.rename(model, name)
 
     def _delete(self, model: Model) -> None:
         if confirmed(self, "Delete the selected model for good?"):
-            library.delete(model)
+            model_library.delete(model)
 
     def _export(self, model: Model) -> None:
         if path := QFileDialog.getSaveFileName(self, "Export the model", f"{model.folder.name}.zip", FILES)[0]:
-            library.export(model, Path(path))
+            model_library.export(model, Path(path))
 
     def _import(self) -> None:
-        with self._workspace.changing():
+        with self._roof_controller.changing():
             if path := QFileDialog.getOpenFileName(self, "Import a model", "", FILES)[0]:
-                self.refresh(library.import_model(Path(path)))
+                self.refresh(model_library.import_model(Path(path)))

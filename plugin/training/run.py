@@ -12,10 +12,10 @@ from typing import Any, ClassVar
 
 from qgis.PyQt.QtCore import QLockFile
 
+from ..client import model_library
+from ..client.engine import Engine, Message
 from ..common import IsCancelled, PluginError, home, setting
-from ..core.client import Engine, Message
-from ..core.files import writing
-from . import library
+from ..files import writing
 from .sources import RoofSources, WindowSources
 
 REQUEST = "request.json"
@@ -33,7 +33,7 @@ class Run:
 
     @classmethod
     def new(cls, sources: RoofSources | WindowSources, name: str, minutes: float, base: str) -> Run:
-        name = library.free_name(name.strip() or sources.name)
+        name = model_library.free_name(name.strip() or sources.name)
         request = {"kind": sources.kind, "name": name, "minutes": minutes, "base": base or None}
         return cls(home() / "training" / f"{datetime.now():%Y%m%d-%H%M%S-%f}", request, sources)
 
@@ -81,7 +81,7 @@ class Run:
             with writing(self.folder):
                 (self.folder / REQUEST).write_text(json.dumps(self.request))
 
-    def send(self, on_message: Callable[[Message], None], is_cancelled: IsCancelled) -> library.Model:
+    def send(self, on_message: Callable[[Message], None], is_cancelled: IsCancelled) -> model_library.Model:
         """Trains, or goes on training, and adds the model to the library. A cancelled run stays, to be resumed."""
         with writing(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -90,7 +90,7 @@ class Run:
                 raise PluginError(f"Another QGIS is training {self.request['name']}.")
             return self._train(on_message, is_cancelled)
 
-    def _train(self, on_message: Callable[[Message], None], is_cancelled: IsCancelled) -> library.Model:
+    def _train(self, on_message: Callable[[Message], None], is_cancelled: IsCancelled) -> model_library.Model:
         engine, output = Engine(), self.folder / "model"
         Run.engines.add(engine)
         try:
@@ -99,9 +99,9 @@ class Run:
                 places = {"output": str(output), "stop": str(self.folder / "stop"), "device": setting("device", "auto")}
                 arguments = {key: value for key, value in self.request.items() if key != "name"}
                 engine.request("train", {**arguments, **places}, is_cancelled, on_message)
-            if not (model := library.read_model(output)):
+            if not (model := model_library.read_model(output)):
                 raise PluginError(f"The trained model in {output} cannot be read.")
-            model = library.add(model, self.request["name"])
+            model = model_library.add(model, self.request["name"])
             self.discard()
             return model
         except PluginError:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ..core.client import Message
-from ..core.tasks import Task
-from ..core.workspace import Workspace
-from ..ui.widgets import TaskBar, button, confirmed, note, row, scroll_to
-from . import library
+from ..client import model_library
+from ..client.engine import Message
+from ..client.tasks import Task
+from ..roofs.controller import RoofController
+from ..widgets.basic import TaskBar, button, confirmed, note, row, scroll_to
 from .plot import Plot
 from .run import Run
 from .skipped import show_skipped
@@ -21,9 +21,9 @@ class RunPanel(QWidget):
     busy = pyqtSignal(bool)
     _heard = pyqtSignal(object)
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, roof_controller: RoofController) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._roof_controller = roof_controller
         self.run: Run | None = None
         self.task: Task | None = None
         self.labels, self.plot, self.bar, self.status, self.pending = note(), Plot(), TaskBar(), note(), note()
@@ -78,13 +78,13 @@ class RunPanel(QWidget):
                 self.stop.setEnabled(bool(message["losses"]) and not (self.run.folder / "stop").exists())
 
     def _stop(self) -> None:
-        with self._workspace.guard():
+        with self._roof_controller.guard():
             if self.run:
                 self.run.stop()
                 self.stop.setEnabled(False)
 
     def _go_on(self, only_keep: bool) -> None:
-        with self._workspace.guard():
+        with self._roof_controller.guard():
             for run in Run.unfinished()[-1:]:
                 (run.folder / "stop").unlink(missing_ok=True)
                 if only_keep:
@@ -101,9 +101,9 @@ class RunPanel(QWidget):
         self.run = self.task = None
         self.status.setText(str(task.error or ""))
         if task.error:
-            self._workspace.failed.emit(task.error)
+            self._roof_controller.failed.emit(task.error)
         if task.value and task.value.entry("verdict", "better"):
-            library.events.chosen.emit(task.value)
+            model_library.events.chosen.emit(task.value)
         self.refresh()
         scroll_to(self)
         self.ended.emit(task.value)

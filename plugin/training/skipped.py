@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFillSymbol, QgsProject, QgsVectorLayer
 
-from ..core.geometry import from_hex
-from ..core.styles import RED
+from ..editing.styles import RED
+from ..geometry import from_hex
 
 MARK = "mansard/skipped"
 

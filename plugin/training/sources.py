@@ -16,12 +16,13 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..client.engine import Engine
+from ..client.imagery import Imagery
+from ..client.vectors import Vectors, copy_layers
 from ..common import IsCancelled, PluginError, Report
-from ..core.client import Engine
-from ..core.geometry import to_hex
-from ..core.imagery import Imagery
-from ..core.layers import PARTS, file_of, open_layer
-from ..core.vectors import Vectors, copy_layers
+from ..files import file_of, open_layer
+from ..geometry import to_hex
+from ..roofs.layers import PARTS
 
 LABEL_KINDS = {"auto": "Tell from the shapes", "footprints": "Footprints", "faces": "Roof faces"}
 

@@ -7,23 +7,23 @@ from typing import Any
 from qgis.core import Qgis
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
+from ..client.environment import engine_python
+from ..client.model_library import Model
 from ..common import remember, setting
-from ..core.workspace import Workspace
-from ..facades.desk import Desk
-from ..setup.environment import engine_python
-from ..ui.fields import hinted, remembered_choice
-from ..ui.widgets import button, form, scroll_to
+from ..facades.controller import SurveyController
+from ..roofs.controller import RoofController
+from ..widgets.basic import button, form, scroll_to
+from ..widgets.fields import hinted, remembered_choice
 from .forms import RoofForm, WindowForm
-from .library import Model
 from .model_list import ModelList
 from .run import Run
 from .run_panel import RunPanel
 
 
 class TrainTab(QWidget):
-    def __init__(self, iface: Any, workspace: Workspace, desk: Desk) -> None:
+    def __init__(self, iface: Any, roof_controller: RoofController, survey_controller: SurveyController) -> None:
         super().__init__()
-        self._iface, self._workspace, self._desk = iface, workspace, desk
+        self._iface, self._roof_controller, self._survey_controller = iface, roof_controller, survey_controller
         self.kind = remembered_choice("train_kind", {"roofs": "Roofs", "windows": "Windows"}, "roofs")
         self.roofs, self.windows, self.name, self.minutes = RoofForm(iface), WindowForm(), QLineEdit(), QDoubleSpinBox()
         hinted(self.name, "As the imagery or labels")
@@ -33,7 +33,7 @@ class TrainTab(QWidget):
         self.minutes.setValue(setting("train_minutes", 10.0))
         self.minutes.valueChanged.connect(lambda minutes: remember("train_minutes", minutes))
         self.start = button("Train", self._start, "mActionStart")
-        self.progress, self.models = RunPanel(workspace), ModelList(workspace)
+        self.progress, self.models = RunPanel(roof_controller), ModelList(roof_controller)
         fields = ("Teach", self.kind), ("Name", self.name), ("Time", self.minutes)
         self._form = form(self, *fields, self.start, self.progress, self.models)
         self.kind.currentIndexChanged.connect(self._refresh)
@@ -58,13 +58,13 @@ class TrainTab(QWidget):
             field.show()
 
     def showEvent(self, event: Any) -> None:
-        self.roofs.suggest(self._workspace.store)
-        self.windows.suggest(str(self._desk.survey.path) if self._desk.survey else "")
+        self.roofs.suggest(self._roof_controller.store)
+        self.windows.suggest(str(self._survey_controller.survey.path) if self._survey_controller.survey else "")
         self.progress.refresh()
         self.models.refresh()
 
     def _start(self) -> None:
-        with self._workspace.changing():
+        with self._roof_controller.changing():
             engine_python()
             chosen = self._chosen()
             self.progress.start(Run.new(chosen.sources(), self.name.text(), self.minutes.value(), chosen.base.model()))

@@ -15,7 +15,7 @@ from qgis.core import QgsApplication, QgsGeometry, QgsProject, QgsSettings  # no
 
 RENDER = """
 import json, sys
-from mansard.engine.rendered.scene import render_scene
+from mansard.engine.synthetic.scene import render_scene
 print(json.dumps([(h.kind, h.outline.wkt) for h in render_scene(sys.argv[1], (int(sys.argv[2]),) * 2, 0.2, seed=3)]))
 """
 
@@ -38,7 +38,7 @@ def installed(plugin_zip):
 
 
 def render(folder, blocks):
-    from mansard.plugin.setup.processes import clean_environment
+    from mansard.plugin.client.processes import clean_environment
 
     raster = folder / "scène 屋.tif"
     houses = json.loads(

@@ -55,9 +55,9 @@ class Driver:
     def __init__(self, qtbot):
         self.qtbot, self.canvas, self.errors = qtbot, utils.iface.mapCanvas(), []
         self.plugin = utils.plugins["mansard"]
-        self.workspace, self.dock = self.plugin.workspace, self.plugin.dock
+        self.roof_controller, self.dock = self.plugin.roof_controller, self.plugin.dock
         self.run, self.results = self.dock.run, self.dock.results
-        self.workspace.failed.connect(self.errors.append)
+        self.roof_controller.failed.connect(self.errors.append)
         self.dock.tabs.setCurrentIndex(0)
         self.run.footprints.setLayer(None)
         self.run.output.setFilePath("")
@@ -84,7 +84,7 @@ class Driver:
         self.qtbot.mouseClick(button, LEFT)
 
     def settle(self):
-        from mansard.plugin.core.tasks import Task
+        from mansard.plugin.client.tasks import Task
 
         self.qtbot.waitUntil(lambda: not Task.running, timeout=180_000)
 
@@ -92,11 +92,11 @@ class Driver:
         self.press(self.run.start)
         self.settle()
         assert not self.errors, (self.errors[0], self.errors[0].log)
-        return self.workspace.store.path
+        return self.roof_controller.store.path
 
     def warm_engine(self):
         """Its process, started if need be."""
-        self.workspace.warm_up("")
+        self.roof_controller.warm_up("")
         self.settle()
         return self.plugin.engine.worker.process
 

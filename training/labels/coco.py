@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 
 from ...engine.errors import InputError
-from ...engine.facades.photos import MOST_PIXELS
 from ...engine.frames import trace
+from ...engine.io.photos.reading import MOST_PIXELS
 from .annotations import Annotation, is_window, photo_at
 from .skipped import Skipped
 

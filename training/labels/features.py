@@ -8,7 +8,7 @@ from pyproj import CRS
 
 from ...engine.arrays import Array
 from ...engine.errors import InputError
-from ...engine.layers.vectors import VectorFile
+from ...engine.io.vector.reading import VectorFile
 
 MOST_FEATURES = 500_000
 

@@ -9,8 +9,8 @@ import PIL.Image
 
 from ...engine.arrays import Array
 from ...engine.errors import InputError
-from ...engine.facades.photos import find_photos
 from ...engine.frames import trace
+from ...engine.io.photos.reading import find_photos
 from .annotations import Annotation
 from .skipped import Skipped
 

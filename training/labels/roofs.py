@@ -11,10 +11,10 @@ from shapely import Polygon
 
 from ...engine.arrays import Array
 from ...engine.errors import InputError
+from ...engine.formatting import counted, remarks
 from ...engine.frames import move_shapes, polygons_in
-from ...engine.imagery.mosaic import Mosaic
-from ...engine.layers.vectors import Area, Vector, read_area
-from ...engine.words import counted, remarks
+from ...engine.io.raster.mosaic import Mosaic
+from ...engine.io.vector.reading import Area, Vector, read_area
 from . import repair
 from .features import Features, Layers
 from .skipped import Skipped
@@ -170,8 +170,8 @@ def _chosen_layer(layers: Layers) -> str:
     if layers.named or "faces" in likely:
         return layers.named or "faces"
     if len(likely) != 1:
-        hint = f"Name one, as {layers.path}:{likely[0]}" if likely else "Labels are polygons or lines."
-        raise InputError(f"{layers.path} has the layers {', '.join(layers.kinds)}. {hint}")
+        prompt = f"Name one, as {layers.path}:{likely[0]}" if likely else "Labels are polygons or lines."
+        raise InputError(f"{layers.path} has the layers {', '.join(layers.kinds)}. {prompt}")
     return likely[0]
 
 

@@ -10,9 +10,9 @@ import shapely
 from pyproj import CRS
 
 from ...engine.frames import move_shapes, polygons_in
-from ...engine.imagery.mosaic import Mosaic
-from ...engine.layers import geopackage
-from ...engine.layers.schema import Table
+from ...engine.io.raster.mosaic import Mosaic
+from ...engine.io.vector import geopackage
+from ...engine.io.vector.table import Table
 
 MOST_SHOWN = 5000
 

@@ -13,10 +13,10 @@ from rasterio.features import rasterize
 
 from ...engine.arrays import Array
 from ...engine.errors import InputError
-from ...engine.facades.photos import PhotoError, read_photo
+from ...engine.formatting import counted, remarks
 from ...engine.frames import move_shapes, polygons_in
-from ...engine.words import counted, remarks
-from ..windows.examples import SMALLEST_PX2, Facade
+from ...engine.io.photos.reading import PhotoError, read_photo
+from ..datasets.facades import SMALLEST_PX2, Facade
 from .annotations import Annotation, is_window
 from .coco import from_coco
 from .labelme import from_labelme

@@ -11,7 +11,7 @@ import pyogrio
 import pytest
 import shapely
 from mansard import InputError, export_windows, extract_windows
-from mansard.engine.facades.detector import Detector
+from mansard.engine.facades.predictor import WindowPredictor
 from street import HERE, facade, save_survey, tags
 from support import layer, run
 
@@ -139,7 +139,7 @@ def test_refusals_write_nothing(survey, scene, tmp_path, capsys):
 def test_a_stopped_run_goes_on_with_the_same_result_and_reads_changed_photos_again(survey, tmp_path, monkeypatch):
     photos = shutil.copytree(survey.parent, tmp_path / "photos", ignore=shutil.ignore_patterns("views", "w.gpkg"))
     PIL.Image.new("RGB", (400, 20)).save(photos / "z blank.jpg")
-    output, detect, shapes = photos / "w.gpkg", Detector.detect, []
+    output, detect, shapes = photos / "w.gpkg", WindowPredictor.detect, []
     options = {"footprints": survey.parents[1] / "footprints.geojson", "rectified": tmp_path / "views"}
 
     def cancel(tally):
@@ -152,7 +152,9 @@ def test_a_stopped_run_goes_on_with_the_same_result_and_reads_changed_photos_aga
     (left := tmp_path / "views" / ".mansard-files" / "draft").mkdir(parents=True)
     (left / "left by a killed run.jpg").touch()
     os.utime(photos / "dag två" / "5 phone.HEIC", (0, 0))
-    monkeypatch.setattr(Detector, "detect", lambda self, image: shapes.append(image.shape) or detect(self, image))
+    monkeypatch.setattr(
+        WindowPredictor, "detect", lambda self, image: shapes.append(image.shape) or detect(self, image)
+    )
     assert extract_windows(photos, output, **options).resumed and shapes == [(800, 600, 3)]
     for name in "photos", "windows", "facades":
         resumed, whole = layer(output, name), layer(survey, name)

@@ -18,18 +18,17 @@ import torch
 from affine import Affine
 from distributed import LocalCluster
 from mansard import InputError, vectorize_roofs
-from mansard.engine.cards import BUNDLED
-from mansard.engine.imagery import source
-from mansard.engine.imagery.bands import Bands
-from mansard.engine.imagery.mosaic import open_mosaic
-from mansard.engine.roofs.blocks import Found
-from mansard.engine.roofs.closing import Sketch
+from mansard.engine.io.raster import source
+from mansard.engine.io.raster.bands import Bands
+from mansard.engine.io.raster.mosaic import open_mosaic
+from mansard.engine.modeling.cards import BUNDLED
 from mansard.engine.roofs.detail import Detail
-from mansard.engine.roofs.finder import Finder
-from mansard.engine.roofs.neighbours import Neighbourhood
-from mansard.engine.roofs.reader import Reader
-from mansard.engine.roofs.scene import crop_of
-from mansard.engine.roofs.tools import load_tools
+from mansard.engine.roofs.detection.segmenter import BuildingSegmenter
+from mansard.engine.roofs.models import load_roof_models
+from mansard.engine.roofs.pipeline import crop_of
+from mansard.engine.roofs.reconstruction.overlaps import Neighbourhood
+from mansard.engine.roofs.reconstruction.predictor import RoofPredictor
+from mansard.engine.roofs.types import Detection, RoofCandidate
 from mansard.engine.worker.roofs import stream_roofs
 from support import assert_clean, layer
 
@@ -90,8 +89,8 @@ def test_several_lanes_give_the_layers_of_one(town, tmp_path):
 def test_roofs_of_two_blocks_do_not_overlap():
     def roofs_at(*lefts):
         block, boxes = Neighbourhood(world), [shapely.box(left, 0, left + 10, 10) for left in lefts]
-        sketches = [Sketch(np.array([box]), 0.9, np.array([box.exterior]), np.array([0.8])) for box in boxes]
-        return [block.place(Found(box), sketch)[0] for box, sketch in zip(boxes, sketches, strict=True)]
+        candidates = [RoofCandidate(np.array([box]), 0.9, np.array([box.exterior]), np.array([0.8])) for box in boxes]
+        return [block.place(Detection(box), candidate)[0] for box, candidate in zip(boxes, candidates, strict=True)]
 
     scene = Neighbourhood(world := shapely.box(-99, -99, 99, 99))
     scene.admit(roofs_at(0, 40))
@@ -113,7 +112,7 @@ def test_a_killed_run_goes_on_and_gives_the_same_layers(town, tmp_path, monkeypa
     assert not output.exists()
     torn = min(tmp_path.rglob("*.json.gz"))
     torn.write_bytes(torn.read_bytes()[:40])
-    batches = spy(monkeypatch, Reader, "readings")
+    batches = spy(monkeypatch, RoofPredictor, "predictions")
     with cores(1):
         result = vectorize_roofs(town[0], output)
     assert "Going on" in result.plan() and 0 < sum(len(crops) for _, crops, _ in batches) < result.buildings
@@ -155,7 +154,7 @@ def test_the_panel_goes_on_in_a_new_file(scene, tmp_path, monkeypatch):
     raster = scene.save(tmp_path / "house.tif", scene.pixels[:, :170, :170])
     with pytest.raises(KeyboardInterrupt):
         stream("first.gpkg", stop=True)
-    batches = spy(monkeypatch, Reader, "readings")
+    batches = spy(monkeypatch, RoofPredictor, "predictions")
     resumed = stream("second.gpkg", stop=False)
     assert not batches and not list(tmp_path.glob(".*"))
     assert resumed == stream("third.gpkg", stop=False) and resumed and batches
@@ -171,18 +170,18 @@ def test_a_second_run_on_one_output_is_refused_and_the_first_ends_well(town, tmp
 
 
 def test_batches_are_halved_when_the_gpu_is_full(scene, tmp_path, monkeypatch):
-    def readings(self, crops, detail):
+    def predictions(self, crops, detail):
         sizes.append(len(crops))
         if len(crops) > fitting:
             raise torch.OutOfMemoryError
         return original(self, crops, detail)
 
-    tools, original, sizes, fitting = load_tools(), Reader.readings, [], 2
-    monkeypatch.setattr(Reader, "readings", readings)
-    monkeypatch.setattr(tools.reader, "batch_pixels", 10**7)
+    models, original, sizes, fitting = load_roof_models(), RoofPredictor.predictions, [], 2
+    monkeypatch.setattr(RoofPredictor, "predictions", predictions)
+    monkeypatch.setattr(models.predictor, "batch_pixels", 10**7)
     with open_mosaic([scene.raster]) as mosaic:
         crops = [crop_of(mosaic, shapely.box(12, 12, 26, 26), Detail.MAIN)] * 9
-    assert [index for index, _ in tools.reader.read(crops, Detail.MAIN)] == list(range(9))
+    assert [index for index, _ in models.predictor.read(crops, Detail.MAIN)] == list(range(9))
     assert sizes == [9, 4, 2, 2, 2, 2, 1]
     fitting = 0
     with pytest.raises(InputError, match="GPU's memory is full"):
@@ -192,8 +191,8 @@ def test_batches_are_halved_when_the_gpu_is_full(scene, tmp_path, monkeypatch):
 @pytest.mark.parametrize("nodata", [None, 90])
 def test_the_finder_sees_no_block_of_nodata_or_of_one_colour(scene, tmp_path, monkeypatch, nodata):
     raster = scene.save(tmp_path / "fill.tif", np.full((3, 300, 4000), 90, np.uint8), nodata=nodata)
-    load_tools().seconds_for(1, None)
-    seen = spy(monkeypatch, Finder, "chances")
+    load_roof_models().seconds_for(1, None)
+    seen = spy(monkeypatch, BuildingSegmenter, "chances")
     result = vectorize_roofs(raster, tmp_path / "roofs.gpkg")
     assert not seen and result.read_km2 == pytest.approx(0 if nodata else result.area_km2, rel=0.01)
     assert layer(tmp_path / "roofs.gpkg", "buildings").empty
@@ -249,7 +248,7 @@ def test_a_cluster_gives_the_same_layers_though_a_worker_is_killed(town, tmp_pat
 
 
 def test_a_scheduler_that_does_not_answer_is_refused(town, tmp_path, monkeypatch):
-    monkeypatch.setattr("mansard.engine.roofs.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("mansard.engine.runtime.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf, pytest.raises(InputError, match="No Dask scheduler answers"):
         deaf.bind(("127.0.0.1", 0))
         vectorize_roofs(town[0], tmp_path / "roofs.gpkg", scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")

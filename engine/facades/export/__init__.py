@@ -1,0 +1,1 @@
+"""A survey as a report, a table, COCO or rectified views."""

@@ -1,0 +1,1 @@
+"""The geometry of windows and walls, in a photo and on the map."""

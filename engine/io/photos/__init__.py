@@ -1,0 +1,1 @@
+"""Finds photos, decodes them and reads their tags."""

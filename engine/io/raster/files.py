@@ -1,0 +1,76 @@
+"""The open files of a mosaic, shared by its threads so that they share what GDAL has decoded."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from threading import RLock
+from typing import Any
+from uuid import uuid4
+
+import rasterio
+from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning, RasterioError
+
+from ...errors import InputError
+
+CACHE_BYTES, OPEN_FILES = 256 * 2**20, 64
+PLAIN_FORMATS = "GTiff", "VRT", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "HFA"
+"""Those for which GDAL lists the files that hold the pixels, as it does not for a tile index or a web service."""
+
+
+def _open(path: str) -> Any:
+    try:
+        return rasterio.open(path)
+    except UnicodeEncodeError:
+        raise InputError(f"The path {path} is not UTF-8, which GDAL needs. Rename it.") from None
+    except RasterioError as error:
+        if not os.path.exists(path) and ":" not in path[2:] and not path.startswith("/vsi"):
+            raise InputError(f"There is no file {path}.") from error
+        raise InputError(f"{path} cannot be read as a raster. Save it as a GeoTIFF. GDAL says: {error}") from error
+
+
+class Files:
+    """`scratch` is a folder for copies of rasters, if any may be made."""
+
+    def __init__(self, scratch: Path | None) -> None:
+        self.scratch, self._turn = scratch, RLock()
+        # A dataset closes when the cache lets go of it. A city's tiles are more files than a process may have open.
+        self._opened = lru_cache(OPEN_FILES)(_open)
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[Any]:
+        """The dataset, for this thread alone: GDAL allows no more."""
+        with self._turn, warnings.catch_warnings():
+            for harmless in NotGeoreferencedWarning, NodataShadowWarning:
+                warnings.simplefilter("ignore", harmless)
+            try:
+                yield self._opened(path)
+            except RasterioError as error:
+                if re.search("https?://", path + (reason := str(error.__cause__ or error))):
+                    cause = "its server failed a request. Try again"
+                else:
+                    cause = "it is cut short or damaged, or lacks a part. Copy or export it again"
+                raise InputError(f"{path} cannot be read: {cause}. GDAL says: {reason}") from error
+
+    def parts(self, path: str) -> Iterator[str]:
+        """The files that a raster is made of, through any number of VRTs."""
+        with self.reading(path) as dataset:
+            names = dataset.files
+        for name in names:
+            yield from self.parts(name) if name != names[0] and name.lower().endswith(".vrt") else [name]
+
+    def versions(self, path: str) -> Iterator[object]:
+        """Values that change when a file of the raster does. Where that cannot be told, they always change."""
+        with self.reading(path) as dataset:
+            # QGIS writes statistics to the .aux.xml of any raster that it shows.
+            names = [name for name in self.parts(path) if not name.endswith(".aux.xml")]
+            if dataset.driver not in PLAIN_FORMATS or not names or not all(map(os.path.exists, names)):
+                return iter([uuid4()])
+        facts = zip(map(os.path.abspath, names), map(os.stat, names), strict=True)
+        return ((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in facts)
+
+    def close(self) -> None:
+        self._opened.cache_clear()

@@ -1,0 +1,49 @@
+"""Writes layers to a GeoPackage, a batch at a time."""
+
+from pathlib import Path
+
+import numpy as np
+import pyogrio.raw
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
+
+from .reading import check_vector_path
+from .table import Schema, Table
+
+NO_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
+
+
+def _write(path: Path, layer: str, kind: str, table: Table, crs: str, is_new: bool) -> None:
+    pyogrio.raw.write(
+        path,
+        shapely.to_wkb(table.geometry),
+        [np.ma.getdata(column) for column in table.columns.values()],
+        list(table.columns),
+        field_mask=[np.ma.getmaskarray(column) for column in table.columns.values()],
+        layer=layer,
+        driver="GPKG",
+        geometry_type=kind,
+        crs=crs,
+        append=not is_new,
+        # The GDAL of older QGIS releases warns of later versions.
+        dataset_options={"VERSION": "1.2"},
+    )
+
+
+def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS, in_pixels: str = "") -> None:
+    """Adds features. The first call makes the file with all its layers, so that those with no features exist too.
+
+    The layer named by `in_pixels` has no CRS.
+    """
+    check_vector_path(path)
+    is_new = not path.exists()
+    try:
+        for layer, table in tables.items():
+            if is_new or len(table.geometry):
+                _write(path, layer, schema[layer][0], table, NO_CRS if layer == in_pixels else crs.to_wkt(), is_new)
+        # GDAL makes an empty layer only as it closes the file, and a failure there is not raised.
+        if is_new and len(pyogrio.list_layers(path)) < len(tables):
+            raise OSError("Could not create its layers")
+    except (DataSourceError, DataLayerError) as error:
+        raise OSError(str(error).partition(": ")[0]) from error

@@ -1,0 +1,46 @@
+"""A model's card: its format version, architecture, data, terms and scores. Reading one needs no torch."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from ...limits import MODEL_FILE_MB
+from ..errors import InputError
+
+FORMAT = 2
+CARD = "card.json"
+MODELS = Path(__file__).parents[2] / "resources" / "models"
+BUNDLED = {"reader": MODELS / "roofs", "finder": MODELS / "buildings", "windows": MODELS / "windows"}
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    for path in filter(os.path.isfile, model_files(folder)):
+        if path.stat().st_size > MODEL_FILE_MB * 10**6:
+            raise InputError(
+                f"{path} is over {MODEL_FILE_MB} MB, the limit for a model's file. Copy or train it again."
+            )
+    try:
+        card: dict[str, Any] = json.loads((folder / CARD).read_bytes())
+        later, networks = card["format"] > FORMAT, dict(card.get("networks", {}))
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} is not a model: a model is a folder with a {CARD}.") from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The card of the model {folder} is damaged ({error}). Copy or train it again.") from error
+    if later:
+        raise InputError(f"The model {folder} has format {card['format']}, from a later Mansard. Upgrade to use it.")
+    if not networks.keys() & BUNDLED:
+        raise InputError(f"The card of the model {folder} lists no network. Copy or train it again.")
+    return card
+
+
+def model_files(folder: Path) -> list[Path]:
+    return [folder / CARD, *sorted(folder.glob("*.safetensors"))]
+
+
+def version_of(model: str | Path | None) -> tuple[Path | None, tuple[int, ...]]:
+    """A model's folder and when its files were written: the key under which its loaded networks are kept."""
+    if model is None:
+        return None, ()
+    read_card(folder := Path(model))
+    return folder.resolve(), tuple(path.stat().st_mtime_ns for path in model_files(folder))

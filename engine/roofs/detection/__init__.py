@@ -1,0 +1,1 @@
+"""Which buildings there are: from the building segmenter, or from the user's footprints."""

@@ -1,0 +1,1 @@
+"""Roofs as layers, files and pictures."""

@@ -1,0 +1,1 @@
+"""From a detection to a roof: crop, predict, polygonize, regularize and resolve overlaps."""

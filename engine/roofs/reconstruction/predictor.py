@@ -1,0 +1,110 @@
+"""Reads roofs with CornerFormer: the one way from a picture and a prompt to faces."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import shapely
+import torch
+from affine import Affine
+from shapely import Polygon
+
+from ...arrays import Array, Image
+from ...frames import move_shapes, paint, trace, warp
+from ...modeling.cornerformer.corner_decoder import ROOF
+from ...modeling.cornerformer.network import PROMPT_STRIDE, CornerFormer
+from ...runtime.devices import Device
+from ..detail import Detail
+from ..graph import Graph
+from ..types import RoofCandidate
+from .crops import BOX_PROMPT, LOCATING_SIZE, crop_size, fit, locating_frame, turned_box, wall_angle
+from .polygonize import RoofPrediction, close
+
+LOCATED = 0.35
+"""Below a half, since a prompt that is too large only costs pixels, while one too small cuts the roof."""
+
+
+@dataclass(frozen=True)
+class Crop:
+    image: Image
+    prompt: Array
+    out_from_crop: Affine
+
+    def without_prompt(self) -> "Crop":
+        """For a prompt from `RoofPredictor.locate`, which frames the roof well but would mislead as to its outline."""
+        return replace(self, prompt=np.zeros_like(self.prompt))
+
+
+def cut(image: Image, prompt: Polygon, metres_per_pixel: float, detail: Detail, out_from_image: Affine) -> Crop:
+    """The crop for the building that `prompt` roughly outlines in `image`. Its roof will come in the frame `out`."""
+    box_from_image, sides = turned_box(prompt, wall_angle(image, prompt), metres_per_pixel)
+    size = crop_size(sides, metres_per_pixel, detail)
+    crop_from_image = fit(sides, size) @ box_from_image
+    mask = cv2.GaussianBlur(paint(move_shapes(crop_from_image, prompt), size, PROMPT_STRIDE), (0, 0), 0.6)
+    return Crop(warp(image, crop_from_image, size), mask, out_from_image @ ~crop_from_image)
+
+
+class RoofPredictor:
+    def __init__(self, network: CornerFormer, device: Device) -> None:
+        self.network, self.device = device.place(network), device
+        self.batch_pixels = device.batch_pixels
+
+    def _inputs(self, images: Sequence[Image], prompts: Sequence[Array], detail: Detail) -> Iterator[torch.Tensor]:
+        return (self.device.tensor(np.array(part)) for part in (images, prompts, [detail.code] * len(images)))
+
+    @torch.inference_mode()
+    def locate(self, image: Image, detail: Detail) -> Polygon:
+        """A prompt for the building that a picture frames: the picture's middle, if the network sees none."""
+        frame = shapely.box(0, 0, *image.shape[1::-1])
+        middle = frame.buffer(-0.1 * min(image.shape[:2]))
+        crop_from_image = locating_frame(frame, wall_angle(image, middle))
+        prompt = paint(move_shapes(crop_from_image, frame), LOCATING_SIZE, PROMPT_STRIDE) * BOX_PROMPT
+        with self.device.autocast():
+            maps = self.network.look(
+                *self._inputs([warp(image, crop_from_image, LOCATING_SIZE)], [prompt], detail)
+            ).maps
+        regions = trace(cv2.resize(maps[0, ROOF][0].sigmoid().cpu().numpy(), LOCATING_SIZE) > LOCATED)
+        if not len(regions):
+            return middle
+        return move_shapes(~crop_from_image, Polygon(max(regions, key=shapely.area).exterior).simplify(0.8))
+
+    @torch.inference_mode()
+    def predictions(self, crops: Sequence[Crop], detail: Detail) -> list[RoofPrediction]:
+        """Runs the network on crops of one size."""
+        with self.device.autocast():
+            features, corners, edges = self.network(
+                *self._inputs([c.image for c in crops], [c.prompt for c in crops], detail)
+            )
+        outputs = (
+            corners.xy,
+            edges.candidates.pairs,
+            edges.candidates.real,
+            edges.logits.sigmoid(),
+            features.maps[:, ROOF].sigmoid(),
+        )
+        return [
+            RoofPrediction(Graph(xy.astype(float), pairs[real]), scores[real], mask[0], self.network.config.stride)
+            for xy, pairs, real, scores, mask in zip(*(output.cpu().numpy() for output in outputs), strict=True)
+        ]
+
+    def read(self, crops: Sequence[Crop], detail: Detail) -> Iterator[tuple[int, RoofCandidate | None]]:
+        """Each crop's index and its roof, or None where that does not close, batch by batch in no set order.
+
+        When the GPU's memory runs out, batches are halved, and stay so.
+        """
+        buckets: dict[tuple[int, ...], list[int]] = {}
+        for index, crop in enumerate(crops):
+            buckets.setdefault(crop.image.shape, []).append(index)
+        for (height, width, _), indices in buckets.items():
+            while batch := indices[: max(self.batch_pixels // (width * height), 1)]:
+                try:
+                    predictions = self.predictions([crops[index] for index in batch], detail)
+                except torch.OutOfMemoryError:
+                    if len(batch) == 1:
+                        raise
+                    self.batch_pixels = min(self.batch_pixels, len(batch) // 2 * width * height)
+                    continue
+                del indices[: len(batch)]
+                for index, reading in zip(batch, predictions, strict=True):
+                    yield index, close(reading, crops[index].out_from_crop)

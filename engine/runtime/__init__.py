@@ -1,0 +1,1 @@
+"""Where work runs: devices, executors and the result cache."""

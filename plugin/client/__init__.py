@@ -1,0 +1,1 @@
+"""Starts the engine, talks to it, and prepares its input. No widgets."""

@@ -1,1 +1,0 @@
-"""Talks to the engine and keeps its results. No widgets."""

@@ -1,0 +1,1 @@
+"""What editing results takes: layer groups, writing and map tools."""

@@ -1,0 +1,1 @@
+"""The Roofs tab: runs, corrections and review."""

@@ -1,0 +1,119 @@
+"""The upper half of the Roofs tab: what to vectorize, and the button that does it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsGeometry, QgsRasterLayer
+from qgis.gui import QgsDoubleSpinBox
+from qgis.PyQt.QtWidgets import QWidget
+
+from ...durations import duration
+from ..client.environment import engine_python
+from ..client.imagery import WEB_METRES, Imagery
+from ..client.tasks import delay
+from ..client.vectors import Vectors
+from ..common import PluginError, remember, setting
+from ..files import new_output
+from ..geometry import ruler
+from ..widgets.area_picker import WAYS, AreaPicker
+from ..widgets.band_picker import BandPicker
+from ..widgets.basic import TaskBar, button, confirmed, form, note
+from ..widgets.fields import LAYERS, OutputField, layer_box, remembered_choice
+from ..widgets.model_picker import ModelPicker
+from .controller import RoofController
+from .request import DETAILS, RoofRequest
+
+ASK_FROM_SECONDS, GUESSED_SECONDS_PER_KM2 = 600, 40.0
+FOOTPRINTS = "Polygons that say which buildings exist. Their attributes carry over."
+
+
+class RunPanel(QWidget):
+    def __init__(self, iface: Any, controller: RoofController) -> None:
+        super().__init__()
+        self._controller = controller
+        self.imagery = layer_box(LAYERS.RasterLayer)
+        self.footprints = layer_box(LAYERS.PolygonLayer, FOOTPRINTS, "None: find the buildings")
+        self.resolution = QgsDoubleSpinBox()
+        self.resolution.setRange(0.05, 1.0)
+        self.resolution.setSingleStep(0.05)
+        self.resolution.setSuffix(" m a pixel")
+        self.resolution.setClearValue(WEB_METRES)
+        self.resolution.setValue(setting("web_metres", WEB_METRES))
+        self.resolution.valueChanged.connect(lambda metres: remember("web_metres", metres))
+        self.bands = BandPicker()
+        self.imagery.layerChanged.connect(self.bands.follow)
+        self.bands.follow(self.imagery.currentLayer())
+        self.area, self.model = AreaPicker(iface, remembered_choice("area", WAYS, "view")), ModelPicker()
+        self.detail = remembered_choice("detail", DETAILS, "main")
+        self.output = OutputField("A new GeoPackage")
+        self.estimate, self.progress, self.outcome = note(), TaskBar(), note()
+        self.start = button("Vectorize roofs", self._start, "mActionStart")
+        self._form = form(
+            self,
+            ("Imagery", self.imagery),
+            ("Bands", self.bands),
+            ("Fetch at", self.resolution),
+            ("Area", self.area),
+            ("Footprints", self.footprints),
+            ("Detail", self.detail),
+            ("Model", self.model),
+            self.model.terms,
+            ("Save to", self.output),
+            self.estimate,
+            self.start,
+            self.progress,
+            self.outcome,
+        )
+        self._soon = delay(30, self._refresh)
+        for signal in self.imagery.layerChanged, self.area.changed, controller.changed:
+            signal.connect(self._refresh_soon)
+        controller.ended.connect(self.outcome.setText)
+        self._refresh()
+
+    def _refresh_soon(self) -> None:
+        self._soon.start()
+
+    def layer(self) -> QgsRasterLayer:
+        if not self.imagery.currentLayer():
+            raise PluginError("Add an imagery layer to the project.")
+        return self.imagery.currentLayer()
+
+    def request(self, area: QgsGeometry) -> RoofRequest:
+        """For an area in the imagery's CRS."""
+        engine_python()
+        imagery = Imagery(self.layer(), self.resolution.value())
+        imagery.bands = self.bands.chosen() or imagery.bands
+        return RoofRequest(imagery, area, self.detail.currentData(), self.model.model())
+
+    def _size(self) -> tuple[float, str]:
+        """The seconds that the area should take, and that in words."""
+        km2 = ruler(self.layer().crs()).measureArea(self.area.area(self.layer()).densifyByCount(8)) / 1e6
+        seconds = km2 * setting("seconds_per_km2", GUESSED_SECONDS_PER_KM2)
+        return (
+            seconds,
+            f"{km2:,.{3 if km2 < 10 else 0}f} km²: roughly {duration(seconds)}, if it is built up like a suburb.",
+        )
+
+    def _refresh(self) -> None:
+        layer = self.imagery.currentLayer()
+        is_file = bool(layer) and layer.providerType() == "gdal"
+        for field, shown in (self.resolution, bool(layer) and not is_file), (self.bands, is_file):
+            field.setVisible(shown)
+            self._form.labelForField(field).setVisible(shown)
+        try:
+            self.estimate.setText(self._size()[1])
+            self.start.setEnabled(not self._controller.run)
+        except PluginError as error:
+            self.estimate.setText(str(error))
+            self.start.setEnabled(False)
+
+    def _start(self) -> None:
+        with self._controller.changing():
+            request, (seconds, size) = self.request(self.area.area(self.layer())), self._size()
+            if seconds > ASK_FROM_SECONDS and not confirmed(self, f"{size} Start?"):
+                return
+            if layer := self.footprints.currentLayer():
+                request.footprints = Vectors(layer)
+            self.progress.follow(self._controller.vectorize(request, self.output.new_file(new_output())), self.outcome)
+            self.start.setEnabled(False)

@@ -1,0 +1,115 @@
+"""Small helpers for building the dock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import QgsApplication
+from qgis.gui import QgsMapCanvas, QgsMapTool
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QMessageBox,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QWidget,
+)
+
+from ..client.tasks import Task
+
+
+def note(text: str = "") -> QLabel:
+    """A wrapping label that shows file names and messages as text, never as markup."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(True)
+    return label
+
+
+def button(text: str, on_click: Callable[[], Any], icon: str = "", tip: str = "") -> QPushButton:
+    widget = QPushButton(QgsApplication.getThemeIcon(f"/{icon}.svg"), text) if icon else QPushButton(text)
+    widget.setToolTip(tip)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def tool_button(canvas: QgsMapCanvas, tool: QgsMapTool, text: str, icon: str, tip: str) -> QToolButton:
+    """Is down while its map tool is in use."""
+    widget = QToolButton()
+    action = QAction(QgsApplication.getThemeIcon(f"/{icon}.svg"), text, widget)
+    action.setCheckable(True)
+    action.setToolTip(tip)
+    action.triggered.connect(lambda on: (canvas.setMapTool if on else canvas.unsetMapTool)(tool))
+    tool.setAction(action)
+    widget.setDefaultAction(action)
+    widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return widget
+
+
+def row(*widgets: QWidget) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
+
+
+def form(parent: QWidget, *rows: tuple[str, QWidget] | QWidget) -> QFormLayout:
+    """Each row is a label and a field, or a widget as wide as both."""
+    layout = QFormLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    # On macOS the fields would keep their least width.
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for each in rows:
+        layout.addRow(*(each if isinstance(each, tuple) else (each,)))
+    return layout
+
+
+def scroll_to(widget: QWidget) -> None:
+    """On a small screen it may be out of sight. Waits until the tab has been laid out anew."""
+    scroll = widget.parentWidget()
+    while scroll and not isinstance(scroll, QScrollArea):
+        scroll = scroll.parentWidget()
+    if scroll:
+        QTimer.singleShot(100, lambda: sip.isdeleted(widget) or scroll.ensureWidgetVisible(widget, 0, 0))
+
+
+def confirmed(parent: QWidget, question: str) -> bool:
+    return bool(QMessageBox.question(parent, "Mansard", question) == QMessageBox.StandardButton.Yes)
+
+
+class TaskBar(QWidget):
+    """A task's progress and its Cancel button. Hidden while there is no task."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._task: Task | None = None
+        self.bar, self.cancel = QProgressBar(), button("Cancel", self._cancel)
+        self.setLayout(row(self.bar, self.cancel))
+        self.layout().setContentsMargins(0, 0, 0, 0)
+        self.hide()
+
+    def follow(self, task: Task, words: QLabel | None = None) -> None:
+        """`words` shows what the task says."""
+        if words:
+            words.setText("Starting…")
+            task.said.connect(words.setText)
+        self._task = task
+        self.bar.setValue(0)
+        task.progressChanged.connect(self._show_progress)
+        task.taskCompleted.connect(self.hide)
+        task.taskTerminated.connect(self.hide)
+        self.show()
+
+    def _show_progress(self, percent: float) -> None:
+        self.bar.setValue(round(percent))
+
+    def _cancel(self) -> None:
+        if self._task in Task.running:
+            self._task.cancel()

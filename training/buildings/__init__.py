@@ -1,1 +1,0 @@
-"""Training and scoring the building finder."""

@@ -1,0 +1,1 @@
+"""Training examples, from data set indexes."""

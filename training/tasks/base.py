@@ -1,0 +1,36 @@
+"""What a training task provides, and a weighted mixture of tasks."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor
+
+from ..batches import Batch
+
+
+class Task(Protocol):
+    """What a network is taught."""
+
+    def draw(self, rng: Generator, scale: int) -> Batch:
+        """Draws a batch with `rng` alone, `scale` times as large as suits a CPU. It may run in another process."""
+
+    def losses(self, network: Any, batch: Batch) -> dict[str, Tensor]:
+        """The batch's weighted losses by name."""
+
+
+class Mixture:
+    """Gives each step to one of several lessons. A part is a lesson, the role that it teaches, and its weight."""
+
+    def __init__(self, parts: Sequence[tuple[Task, str, float]]) -> None:
+        self.tasks, self.roles, weights = zip(*parts, strict=True)
+        self.chances = np.divide(weights, sum(weights))
+
+    def draw(self, rng: Generator, scale: int) -> Batch:
+        part = int(rng.choice(len(self.chances), p=self.chances))
+        return self.tasks[part].draw(rng, scale) | {"part": part}
+
+    def losses(self, network: Any, batch: Batch) -> dict[str, Tensor]:
+        part = batch["part"]
+        return self.tasks[part].losses(network[self.roles[part]], batch)

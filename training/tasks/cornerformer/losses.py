@@ -1,0 +1,68 @@
+"""CornerFormer's four losses (equation 10), and one for the mask of the roof that is meant."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ....engine.arrays import Array
+from ....engine.modeling.cornerformer.corner_decoder import DIRECTIONS, LINE, ROOF
+from ....engine.modeling.cornerformer.direction_corners import MIN_SCORE, Corners
+from ....engine.modeling.cornerformer.network import CornerFormer, Features
+from ....engine.modeling.tensors import constant
+from ...batches import Batch
+from .targets import Truth, edge_targets, match_corners
+
+BOOST_WEIGHT, EDGE_WEIGHT = 0.5, 1.5
+PEAK_WEIGHT = 3.0
+"""Extra weight at a corner's peak. A spare corner can be dropped later; a missed one takes its edges with it."""
+
+
+def dense_losses(features: Features, maps: Tensor, known: Tensor | float = 1.0) -> dict[str, Tensor]:
+    """For the confidence maps. `known` is 0 where corners and lines are not."""
+    errors = F.binary_cross_entropy_with_logits(features.maps, maps, reduction="none")
+    return {
+        "direction": 12 * (errors[:, DIRECTIONS] * (1 + PEAK_WEIGHT * maps[:, DIRECTIONS]) * known).mean(),
+        "segment": 3 * (errors[:, LINE] * known).mean(),
+        "mask": 1.5 * errors[:, ROOF].mean(),
+    }
+
+
+def _training_corners(found: Corners, truths: Sequence[Truth]) -> tuple[Corners, Array]:
+    """The network's own corners and their labels. While it finds under half of a roof's, the rest are given."""
+    rows = []
+    for own, truth in zip(torch.cat([found.xy, found.score[..., None]], -1).cpu().numpy(), truths, strict=True):
+        labelled = truth.graph.corners
+        own = own[: min(np.count_nonzero(own[:, 2]), 2 * len(labelled) + 12)]
+        row = np.column_stack([own, match_corners(own[:, :2], truth)])
+        if 2 * np.count_nonzero(row[:, 3] >= 0) < len(labelled):
+            missed = np.setdiff1d(np.arange(len(labelled)), row[:, 3])
+            row = np.concatenate([row, np.column_stack([labelled[missed], np.full(len(missed), MIN_SCORE), missed])])
+        rows.append(row)
+    padded = np.tile([0.0, 0, 0, -1], (len(rows), max(2, *map(len, rows)), 1))
+    for place, row in zip(padded, rows, strict=True):
+        place[: len(row)] = row
+    corners = constant(padded, found.xy)
+    return Corners(corners[..., :2], corners[..., 2]), padded
+
+
+def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
+    features = network.look(batch["image"], batch["prompt"], batch["detail"])
+    dense = dense_losses(features, batch["maps"][:, :-1], batch["maps"][:, -1:])
+    if not batch["truths"]:
+        return {"locate": 2 * dense["mask"]}
+    corners, table = _training_corners(network.corners(features), batch["truths"])
+    edges = network.connect(features, corners)
+    labels = [
+        edge_targets(rows[:, 3].astype(int), pairs, rows[pairs, :2], truth)
+        for rows, pairs, truth in zip(table, edges.candidates.pairs.cpu().numpy(), batch["truths"], strict=True)
+    ]
+    true, known = constant(np.array(labels), edges.logits).unbind(1)
+    weight = known * edges.candidates.real * (1 + 0.5 * true)
+    weight = weight / weight.sum().clamp(min=1)
+    return dense | {
+        "boost": BOOST_WEIGHT * F.binary_cross_entropy_with_logits(edges.boosted, true, weight, reduction="sum"),
+        "edge": EDGE_WEIGHT * F.binary_cross_entropy_with_logits(edges.logits, true, weight, reduction="sum"),
+    }

@@ -1,0 +1,1 @@
+"""Metrics, validation sets, and the verdict on a fine-tuned model."""

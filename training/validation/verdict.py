@@ -1,0 +1,67 @@
+"""Before and after, in figures and in pictures."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+import shapely
+from affine import Affine
+
+from ...engine.arrays import Array, Image
+from ...engine.frames import fixed_point, move_shapes, polygons_in, rings, warp
+from .types import Result, ValidationSet
+
+LEAST_GAIN = 1.0
+PICTURE = "comparison.jpg"
+PANEL_PX, GAP_PX, TITLE_PX = 400, 6, 52
+TRUE, FOUND = (60, 230, 110), (255, 214, 0)
+NAMES = {"f1": "Building F1", "area_iou": "Area IoU"}
+
+
+def verdict(before: Result, after: Result, validation: ValidationSet) -> dict[str, Any]:
+    """Better is a higher mean of the figures, with the first and foremost of them no lower."""
+    first = next(iter(before.figures))
+    better = round(after.score - before.score, 1) >= LEAST_GAIN and after.figures[first] >= before.figures[first]
+    lines = [
+        f"The new model is {'better' if better else 'no better'} than its base, on {validation.subject} kept aside:",
+        *(
+            f"  {NAMES.get(name, name.capitalize().replace('_f1', ' F1'))}: {value:.1f} → {after.figures[name]:.1f}"
+            for name, value in before.figures.items()
+        ),
+        "The same labels chose the best state, so expect a little less elsewhere."
+        if better
+        else "Keep to the base, or train on more labels or for longer.",
+        validation.caveat,
+    ]
+    return {
+        "better": better,
+        "score_before": before.score,
+        "score": after.score,
+        "before": before.figures,
+        "after": after.figures,
+        "text": "\n".join(filter(None, lines)),
+    }
+
+
+def _panel(image: Image, shapes: Array, colour: tuple[int, int, int]) -> Image:
+    scale = min(PANEL_PX / image.shape[1], 1.5 * PANEL_PX / image.shape[0])
+    panel_from_image = Affine.translation((PANEL_PX - scale * image.shape[1]) / 2, 0) @ Affine.scale(scale)
+    panel = warp(image, panel_from_image, (PANEL_PX, max(round(scale * image.shape[0]), 1)))
+    near = shapes[shapely.intersects(shapes, shapely.box(0, 0, *image.shape[1::-1]))]
+    lines = [fixed_point(ring) for ring in rings(move_shapes(panel_from_image, polygons_in(near)))]
+    cv2.polylines(panel, lines, True, colour, 2, cv2.LINE_AA, 4)
+    return np.pad(panel, ((0, GAP_PX), (GAP_PX // 2,) * 2, (0, 0)), constant_values=255)
+
+
+def draw_comparison(before: Result, after: Result, path: Path) -> None:
+    columns = {
+        "Labels": [_panel(view.image, view.true, TRUE) for view in before.views],
+        "Before": [_panel(view.image, view.found, FOUND) for view in before.views],
+        "After": [_panel(view.image, view.found, FOUND) for view in after.views],
+    }
+    for title, panels in columns.items():
+        panels.insert(0, np.full((TITLE_PX, PANEL_PX + GAP_PX, 3), 255, np.uint8))
+        cv2.putText(panels[0], title, (GAP_PX, TITLE_PX - 14), cv2.FONT_HERSHEY_DUPLEX, 1.3, (30,) * 3, 2, cv2.LINE_AA)
+    PIL.Image.fromarray(np.hstack([np.vstack(panels) for panels in columns.values()])).save(path, quality=88)
