@@ -48,7 +48,8 @@ def _rough(outline: Polygon, size: Size, error_px: float, rng: Generator) -> Arr
     noise = rng.standard_normal((4, 5, 3), np.float32) + 0.6 * rng.standard_normal(3, np.float32)
     noise = cv2.resize(noise, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
     grid = np.indices(mask.shape, np.float32)[::-1].transpose(1, 2, 0).copy()
-    bent = cv2.remap(mask, grid + 0.6 * error * noise[..., :2], None, cv2.INTER_LINEAR)
+    x, y = (grid + 0.6 * error * noise[..., :2]).transpose(2, 0, 1).copy()
+    bent = cv2.remap(mask, x, y, cv2.INTER_LINEAR)
     blur = 0.5 + error
     level = np.clip(0.5 + 0.15 * noise[..., 2], 0.15, 0.85)
     return np.clip((cv2.GaussianBlur(bent, (0, 0), blur) - level) * 2.5 * blur + 0.5, 0, 1).astype(np.float32)

@@ -7,11 +7,11 @@ from qgis.core import QgsSettings
 
 
 @pytest.fixture
-def library(tmp_path, monkeypatch):
+def model_library(tmp_path, monkeypatch):
     from mansard.plugin.client import model_library
 
     monkeypatch.setenv("MANSARD_HOME", str(tmp_path / "home"))
-    yield library
+    yield model_library
     shutil.rmtree(tmp_path / "home", ignore_errors=True)
     model_library.events.changed.emit()
     QgsSettings().remove("mansard")
