@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Array, Size
-from ..io.photos.exif import Capture
+from ..io.photos.capture import Capture
 from ..io.photos.reading import Photo, PhotoError, read_photo
 from ..modeling.cards import model_files
 from ..modeling.model_files import folder_with

@@ -4,7 +4,6 @@ import math
 import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -12,24 +11,12 @@ from PIL.ExifTags import GPS, IFD, Base
 from PIL.Image import Exif
 
 from ...arrays import Size
+from .capture import Capture
 
 T = TypeVar("T")
 Tags = Mapping[int, Any]
 FILM_DIAGONAL_MM = 43.27
 BAD_TAGS = LookupError, ValueError, TypeError, ArithmeticError, OSError, SyntaxError, struct.error
-
-
-@dataclass(frozen=True)
-class Capture:
-    taken: str | None = None
-    """ISO 8601 by the camera's clock, with its zone if the camera gave one."""
-    position: tuple[float, float] | None = None
-    """Longitude and latitude."""
-    heading: float | None = None
-    """Degrees clockwise from true north."""
-    magnetic_heading: float | None = None
-    field_of_view: float | None = None
-    """Degrees across the upright photo's width."""
 
 
 def _or_none(read: Callable[..., T], *arguments: Any) -> T | None:
@@ -94,4 +81,4 @@ def read_capture(exif: Exif, size: Size) -> Capture:
         _or_none(_heading, gps, "T"),
         _or_none(_heading, gps, "M"),
         _or_none(_field_of_view, tags, size),
-    )
+    ).with_true_heading()

@@ -17,7 +17,9 @@ from PIL.Image import Transpose
 
 from ...arrays import Image, Size
 from ...errors import InputError
-from .exif import BAD_TAGS, Capture, read_capture
+from .camera import Camera
+from .capture import Capture
+from .exif import BAD_TAGS, read_capture
 
 ENDINGS = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".hif"}
 OTHER_ENDINGS = {".dng", ".arw", ".cr2", ".cr3", ".nef", ".orf", ".raf", ".rw2", ".avif", ".jxl", ".insp"}
@@ -49,6 +51,10 @@ class Photo:
     size: Size
     """Of the upright photo in full."""
     capture: Capture
+
+    @property
+    def camera(self) -> Camera:
+        return Camera(self.size, self.capture.field_of_view)
 
 
 class PhotoError(InputError):
