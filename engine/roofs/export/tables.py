@@ -15,8 +15,11 @@ from .schema import RESERVED, ROOF_LAYERS
 
 
 def _table(layer: str, geometry: Array, *columns: Any) -> Table:
+    """The layer's first fields have these columns, and the others are NULL."""
     fields = ROOF_LAYERS[layer][1].items()
-    return Table(geometry, {name: np.array(column, kind) for (name, kind), column in zip(fields, columns, strict=True)})
+    table = Table(geometry, {name: np.ma.masked_all(len(geometry), kind) for name, kind in fields})
+    table.columns |= {name: np.array(column, kind) for (name, kind), column in zip(fields, columns, strict=False)}
+    return table
 
 
 def _joined(parts: list[Array], empty: Array) -> tuple[Array, Array]:
