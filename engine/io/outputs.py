@@ -1,10 +1,13 @@
 """Results are written beside their name and renamed, so that a fault leaves nothing half-done under it."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
+from itertools import count, filterfalse
 from pathlib import Path
-from shutil import rmtree
+from shutil import copy2, copyfile, copymode, rmtree
 
 import psutil
 from filelock import FileLock, Timeout
@@ -13,12 +16,24 @@ from ..errors import InputError
 
 File = str | os.PathLike[str]
 
+RETRY_SECONDS = 0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2
+
+
+def move(source: Path, target: Path) -> None:
+    """Renames a file over `target`, or a folder to it. On Windows it is retried, since antivirus locks new files."""
+    for pause in RETRY_SECONDS if psutil.WINDOWS else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
 
 def _holder(path: Path) -> str | None:
     """The program that has a file open. Windows is slow to list open files, but refuses to rename one."""
     if psutil.WINDOWS:
         try:
-            path.rename(path)
+            move(path, path)
         except PermissionError:
             return "another program, or protected"
         return None
@@ -48,13 +63,13 @@ def check_output(output: Path, overwrite: bool, inputs: Iterable[File] = ()) -> 
         )
 
 
-def _workplace(output: Path) -> Path:
+def _work_folder(output: Path) -> Path:
     return output.with_name(f".mansard-{output.name}")
 
 
 def kept_for(output: Path) -> Path:
-    """A folder for what a run on `output` can go on from. `drafting` removes it once the output is complete."""
-    return _workplace(output) / "kept"
+    """A folder for what a run on `output` can go on from. It is removed once the output is complete."""
+    return _work_folder(output) / "kept"
 
 
 @contextmanager
@@ -67,8 +82,8 @@ def writing(output: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _scratch(folder: Path, output: Path) -> Iterator[Path]:
-    """An empty folder in a locked workplace. The lock ends with its process, so a run that was killed bars no other."""
+def _locked(folder: Path, output: Path) -> Iterator[Path]:
+    """An empty folder inside `folder`. The lock ends with its process, so a run that was killed bars no other."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         (lock := FileLock(folder / "lock")).acquire(timeout=0)
@@ -87,17 +102,52 @@ def _scratch(folder: Path, output: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def working_on(output: Path) -> Iterator[Path]:
+    """Locks `output` against other runs, and yields an empty scratch folder beside it.
+
+    The scratch folder is always removed. `kept_for(output)` is removed too, unless the work fails or is stopped.
+    """
+    with writing(output), _locked(_work_folder(output), output) as scratch:
+        yield scratch
+        rmtree(kept_for(output), ignore_errors=True)
+
+
+@contextmanager
 def drafting(output: Path, overwrite: bool, inputs: Iterable[File] = ()) -> Iterator[Path]:
     """Yields the path of a draft file, alone in a scratch folder, which becomes `output` if all goes well."""
     with writing(output):
         if output.is_dir():
             raise InputError(f"{output} is a folder. Give the name of a file.")
         check_output(output, overwrite, inputs)
-        with _scratch(_workplace(output), output) as scratch:
-            yield scratch / output.name
-            check_output(output, overwrite)
-            (scratch / output.name).replace(output)
-            rmtree(kept_for(output), ignore_errors=True)
+    with working_on(output) as scratch:
+        yield scratch / output.name
+        check_output(output, overwrite)
+        move(scratch / output.name, output)
+
+
+@contextmanager
+def revising(output: Path, inputs: Iterable[File] = ()) -> Iterator[Path]:
+    """Yields a copy of `output`, which replaces it if all goes well and nobody has changed it in the meantime."""
+    with drafting(real := output.resolve(), True, inputs) as draft:
+        copyfile(real, draft)
+        before = _digest(draft)
+        yield draft
+        if _digest(real) != before:
+            raise InputError(f"{output} was changed during the update, so it is left as it is. Update it again.")
+        copymode(real, draft)
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").digest()
+
+
+def back_up(output: Path) -> Path:
+    """Copies `roofs.gpkg` to `roofs.backup-1.gpkg`, or to the next free number."""
+    names = (output.with_stem(f"{output.stem}.backup-{number}") for number in count(1))
+    with drafting(backup := next(filterfalse(os.path.lexists, names)), overwrite=False) as draft:
+        copy2(output, draft)
+    return backup
 
 
 @contextmanager
@@ -106,7 +156,7 @@ def drafting_into(folder: Path, overwrite: bool) -> Iterator[Path]:
     with writing(folder):
         if folder.exists() and (not folder.is_dir() or (any(folder.glob("[!.]*")) and not overwrite)):
             raise InputError(f"{folder} is not an empty folder. Choose another, or write into it with --overwrite.")
-        with _scratch(_workplace(folder / "files"), folder) as scratch:
+        with _locked(_work_folder(folder / "files"), folder) as scratch:
             yield scratch
             for file in list(scratch.iterdir()):
-                file.replace(folder / file.name)
+                move(file, folder / file.name)

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 import psutil
 import pytest
 from mansard.engine.errors import InputError
-from mansard.engine.io.outputs import drafting, drafting_into
+from mansard.engine.io.outputs import drafting, drafting_into, kept_for, revising, working_on
 
 
 def test_two_runs_cannot_draft_into_one_folder(tmp_path):
@@ -29,7 +29,43 @@ def test_on_windows_an_open_output_is_refused_before_the_work(tmp_path, monkeypa
     monkeypatch.setattr(psutil, "WINDOWS", True)
     with drafting(output, overwrite=True) as draft:
         draft.write_text("new")
-    monkeypatch.setattr(Path, "rename", refuse)
+    monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr("time.sleep", Mock())
     with pytest.raises(InputError, match="is open in another program"), drafting(output, overwrite=True):
         pytest.fail("the work began")
     assert output.read_text() == "new"
+
+
+def test_on_windows_a_rename_waits_for_the_antivirus(tmp_path, monkeypatch):
+    rename, refusals = Path.replace, [PermissionError()] * 3
+
+    def scanned(path, target):
+        if refusals:
+            raise refusals.pop()
+        rename(path, target)
+
+    monkeypatch.setattr(psutil, "WINDOWS", True)
+    monkeypatch.setattr(Path, "replace", scanned)
+    monkeypatch.setattr("time.sleep", Mock())
+    with drafting(tmp_path / "roofs.gpkg", overwrite=False) as draft:
+        draft.write_text("new")
+    assert (tmp_path / "roofs.gpkg").read_text() == "new" and not refusals
+
+
+def test_what_a_run_keeps_outlives_a_stop_but_not_success(tmp_path):
+    with pytest.raises(KeyboardInterrupt), working_on(tmp_path / "model"):
+        kept_for(tmp_path / "model").mkdir()
+        raise KeyboardInterrupt
+    with working_on(tmp_path / "model"):
+        assert kept_for(tmp_path / "model").exists()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_revision_does_not_replace_a_file_that_was_edited_meanwhile(tmp_path):
+    (output := tmp_path / "roofs.gpkg").write_text("old")
+    with revising(output) as draft:
+        draft.write_text(draft.read_text() + ", revised")
+    assert output.read_text() == "old, revised"
+    with pytest.raises(InputError, match="was changed during the update"), revising(output):
+        output.write_text("edited")
+    assert output.read_text() == "edited" and list(tmp_path.iterdir()) == [output]
