@@ -1,31 +1,50 @@
-"""Writes to a GeoPackage from QGIS, straight to the file."""
+"""Writes to a GeoPackage from QGIS, straight to the file, in steps that can be undone."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFeature, QgsField, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsFeature, QgsField, QgsGeometry, QgsProject, QgsVectorLayer
 
+from ..client.tasks import delay
 from ..common import PluginError
-from ..files import open_layer, unwritable
+from ..files import file_of, open_layer, unwritable
 from ..geometry import from_hex
+from .features import Features as Features
+from .features import differences
+from .transaction import ConflictError, Edit, apply_edits
 
-Features = dict[str, list[QgsFeature]]
-"""By the name of their layer."""
+
+@dataclass(eq=False)
+class Step:
+    edits: list[Edit]
+    """What takes the step back or, once it is undone, makes it again."""
+    subject: Any = None
+    """What the caller wants to be told on undo and redo, such as the number of a photo."""
 
 
 class Writer:
-    """Works on layers of its own, which filters on the project's layers do not touch."""
+    """Reads from layers of its own, which filters on the project's layers do not touch.
+
+    A step holds only the values that it changed, so undo and redo leave all others alone, and also one that was
+    typed over meanwhile. A feature that they remove comes back with its id and with all the values that it then had.
+    """
 
     def __init__(self, path: Path, roles: Iterable[str]) -> None:
         self.path = path
         self.layers = {role: open_layer(path, role) for role in roles}
+        self.done: list[Step] = []
+        self.undone: list[Step] = []
+        # QGIS can cache a stale drawing of a layer that changes while it is being drawn.
+        self._repaint_again = delay(400, self._repaint)
 
     def shown(self) -> list[QgsVectorLayer]:
         """The file's layers in the project."""
-        raise NotImplementedError
+        layers = QgsProject.instance().mapLayers().values()
+        return [layer for layer in layers if isinstance(layer, QgsVectorLayer) and file_of(layer) == self.path]
 
     def feature(self, role: str, geometry: QgsGeometry, /, **values: Any) -> QgsFeature:
         feature = QgsFeature(self.layers[role].fields())
@@ -46,10 +65,6 @@ class Writer:
             ]
         return unpacked
 
-    def check(self, role: str, is_written: bool) -> None:
-        if not is_written:
-            raise unwritable(Path(self.path.name), "\n".join(self.layers[role].dataProvider().errors()))
-
     def check_not_in_edit_mode(self) -> None:
         if any(layer.isEditable() for layer in self.shown()):
             raise PluginError(
@@ -57,21 +72,76 @@ class Writer:
             )
 
     def add_fields(self, role: str, fields: list[QgsField]) -> None:
-        self.check(role, self.layers[role].dataProvider().addAttributes(fields))
-        for layer in self.layers[role], *self.shown():
-            layer.reload()
-            layer.updateFields()
+        provider = self.layers[role].dataProvider()
+        if not provider.addAttributes(fields):
+            raise unwritable(Path(self.path.name), "\n".join(provider.errors()))
+        self.reload_fields()
+
+    def check(self, role: str, is_written: bool) -> None:
+        if not is_written:
+            raise unwritable(Path(self.path.name), "\n".join(self.layers[role].dataProvider().errors()))
 
     def delete(self, role: str, ids: Iterable[int]) -> None:
-        self.check(role, not (ids := list(ids)) or self.layers[role].dataProvider().deleteFeatures(ids))
+        apply_edits(self.path, [Edit(role, fid, {}, None) for fid in ids])
+
+    def reload_fields(self) -> None:
+        """Takes up the columns that were added to the file or removed from it."""
+        for layer in *self.layers.values(), *self.shown():
+            if not layer.isEditable():
+                layer.reload()
+                layer.updateFields()
 
     def add(self, features: Features) -> None:
-        for role, some in features.items():
-            self.check(role, not some or self.layers[role].dataProvider().addFeatures(some)[0])
+        """For the results of a run: no step, and nothing is redrawn."""
+        apply_edits(self.path, differences({}, features))
+
+    def change(self, old: Features, new: Features, subject: Any = None, joins: Step | None = None) -> Step | None:
+        """Turns features as they were read into changed copies of them. Other ones in `new` are added."""
+        return self.edit(differences(old, new), subject, joins)
+
+    def edit(self, edits: Iterable[Edit], subject: Any = None, joins: Step | None = None) -> Step | None:
+        """As a new step, which is returned if anything changed; or as part of an earlier one that it `joins`."""
+        inverses = self._apply(list(edits))
+        if joins:
+            joins.edits[:0] = inverses
+        elif inverses:
+            self.done.append(joins := Step(inverses, subject))
+            self.undone.clear()
+        return joins
+
+    def undo(self) -> Step | None:
+        return self._replay(self.done, self.undone)
+
+    def redo(self) -> Step | None:
+        return self._replay(self.undone, self.done)
+
+    def _replay(self, source: list[Step], target: list[Step]) -> Step | None:
+        if not source:
+            return None
+        try:
+            source[-1].edits = self._apply(source[-1].edits)
+        except ConflictError:
+            source.pop()
+            raise
+        target.append(source.pop())
+        return target[-1]
+
+    def _apply(self, edits: list[Edit]) -> list[Edit]:
+        if not edits:
+            return []
+        self.check_not_in_edit_mode()
+        inverses = apply_edits(self.path, edits)
+        self.refresh()
+        self._repaint_again.start()
+        return inverses
 
     def refresh(self) -> None:
         for layer in self.shown():
             if not layer.isEditable():
                 layer.reload()
             layer.updateExtents()
+        self._repaint()
+
+    def _repaint(self) -> None:
+        for layer in self.shown():
             layer.triggerRepaint()

@@ -1,0 +1,124 @@
+"""Applies edits to the layers of a GeoPackage: all of them or none.
+
+It writes with GDAL, since a QGIS provider's transaction covers only one layer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from osgeo import gdal, ogr
+
+from ..common import PluginError
+from ..files import unwritable
+
+Values = dict[str, Any]
+"""By the name of their field. None is NULL."""
+GEOMETRY = ""
+"""The key of the geometry's WKB among the values. No field can have this name."""
+
+
+class Edit(NamedTuple):
+    """Adds a feature if `before` is None, deletes it if `after` is None, and otherwise sets the values of `after`.
+
+    `before` is what the edit expects to find. A value that differs was set by someone else meanwhile, and stays.
+    """
+
+    layer: str
+    fid: int | None
+    """None for a feature that has never been stored."""
+    before: Values | None
+    after: Values | None
+
+
+class ConflictError(PluginError):
+    """A geometry is not the one that an edit expects."""
+
+
+def _check(status: int) -> None:
+    """GDAL raises or returns a code, depending on a setting that all plugins share."""
+    if status:
+        raise RuntimeError(gdal.GetLastErrorMsg())
+
+
+def _read(feature: ogr.Feature, names: Iterable[str]) -> Values:
+    values: Values = {}
+    for name in names:
+        if name == GEOMETRY:
+            geometry = feature.GetGeometryRef()
+            values[name] = None if geometry is None else bytes(geometry.ExportToIsoWkb(ogr.wkbNDR))
+        elif (index := feature.GetFieldIndex(name)) >= 0:
+            is_binary = feature.GetFieldType(index) == ogr.OFTBinary and feature.IsFieldSetAndNotNull(index)
+            values[name] = bytes(feature.GetFieldAsBinary(index)) if is_binary else feature.GetField(index)
+    return values
+
+
+def _write(feature: ogr.Feature, values: Values) -> None:
+    for name, value in values.items():
+        if name == GEOMETRY:
+            geometry, kind = ogr.CreateGeometryFromWkb(value) if value else None, feature.GetDefnRef().GetGeomType()
+            is_multi = ogr.GT_IsSubClassOf(ogr.GT_Flatten(kind), ogr.wkbGeometryCollection)
+            feature.SetGeometry(ogr.ForceTo(geometry, kind) if value and is_multi else geometry)
+        elif (index := feature.GetFieldIndex(name)) < 0:
+            continue
+        elif value is None:
+            feature.SetFieldNull(index)
+        elif isinstance(value, bytes):
+            feature.SetFieldBinaryFromHexString(index, value.hex())
+        else:
+            feature.SetField(index, int(value) if isinstance(value, bool) else value)
+
+
+def _apply(layer: ogr.Layer, edit: Edit) -> Edit | None:
+    """Returns the edit that takes this one back."""
+    if edit.before is None:
+        feature = ogr.Feature(layer.GetLayerDefn())
+        feature.SetFID(ogr.NullFID if edit.fid is None else edit.fid)
+        _write(feature, edit.after or {})
+        _check(layer.CreateFeature(feature))
+        return Edit(edit.layer, feature.GetFID(), _read(feature, [GEOMETRY]), None)
+    feature = layer.GetFeature(edit.fid)
+    found = {} if feature is None else _read(feature, [GEOMETRY, *feature.keys()])
+    if (found or edit.after) and GEOMETRY in edit.before and found.get(GEOMETRY) != edit.before[GEOMETRY]:
+        raise ConflictError(f"That feature of {edit.layer} has been reshaped or deleted meanwhile, and stays as it is.")
+    if not found:
+        return None
+    if edit.after is None:
+        _check(layer.DeleteFeature(edit.fid))
+        return Edit(edit.layer, edit.fid, None, found)
+    names = [name for name in edit.after if name in found and edit.before.get(name, found[name]) == found[name]]
+    _write(feature, {name: edit.after[name] for name in names})
+    _check(layer.SetFeature(feature))
+    return Edit(edit.layer, edit.fid, _read(feature, names), {name: found[name] for name in names})
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[ogr.DataSource]:
+    file = None
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        file = ogr.Open(str(path), 1)
+        _check(file is None or file.StartTransaction())
+        try:
+            yield file
+        except BaseException:
+            file.RollbackTransaction()
+            raise
+        _check(file.CommitTransaction())
+    except RuntimeError as error:
+        raise unwritable(Path(path.name), str(error)) from error
+    finally:
+        if file is not None:
+            # Close came with GDAL 3.8.
+            (file.Close if hasattr(file, "Close") else file.Release)()
+        gdal.PopErrorHandler()
+
+
+def apply_edits(path: Path, edits: Iterable[Edit]) -> list[Edit]:
+    """Returns the edits that take these back, in the order in which to apply them."""
+    with transaction(path) as file:
+        inverses = [_apply(file.GetLayerByName(edit.layer), edit) for edit in edits]
+    return [inverse for inverse in reversed(inverses) if inverse]
