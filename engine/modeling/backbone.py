@@ -10,8 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from . import convnext
+from .timm_models import TimmPyramid, is_resnet, resnet_stages
 
-IMAGENET_MEAN, IMAGENET_STD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+IMAGENET_MEAN, IMAGENET_STD = [123.7, 116.3, 103.5], [58.4, 57.1, 57.4]
 
 
 def conv_block(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
@@ -22,27 +23,17 @@ def conv_block(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> n
     )
 
 
-def _resnet(name: str, pretrained: bool) -> tuple[list[nn.Module], list[int]]:
-    """Levels 1 to 5, and their channels."""
-    import timm
-
-    # A model's card gives the name, and timm would fetch a name that points to a hub.
-    if name.partition(".")[0] not in timm.list_models("resnet*"):
-        raise ValueError(f"{name!r} is not a known backbone")
-    part = timm.create_model(name, pretrained=pretrained).get_submodule
-    levels = [nn.Sequential(part("conv1"), part("bn1"), part("act1")), nn.Sequential(part("maxpool"), part("layer1"))]
-    widths = [info["num_chs"] for info in part("").feature_info]  # type: ignore[union-attr]
-    return [*levels, part("layer2"), part("layer3"), part("layer4")], widths
-
-
 class Backbone(nn.Module):
-    """Six levels of features from a ConvNeXt or a ResNet.
+    """Six levels of features from any timm model that gives a feature pyramid.
+
+    The compact ConvNeXt and the ResNets are cut into stages, so that a condition enters at level 2 and passes through
+    the later ones. Any other model runs whole, as `TimmPyramid` describes.
 
     Args:
         name: the network's name in timm.
         full: use its last stage as level 5. Otherwise level 5 is one narrow convolution, which drops over half
             of the parameters.
-        pretrained: download ImageNet weights.
+        pretrained: download its pretrained weights. Nothing else is ever downloaded.
         finest: the finest level that is used. Finer ones are the image itself.
     """
 
@@ -51,16 +42,23 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, full: bool, pretrained: bool, finest: int) -> None:
         super().__init__()
-        self.is_resnet = name.partition(".")[0] not in convnext.WIDTHS
+        convnext_widths = convnext.WIDTHS.get(name.partition(".")[0])
+        self.is_resnet = not convnext_widths and is_resnet(name)
+        self.pyramid: TimmPyramid | None = None
+        mean, std = IMAGENET_MEAN, IMAGENET_STD
         if self.is_resnet:
-            levels, widths = _resnet(name, pretrained)
+            levels, widths = resnet_stages(name, pretrained)
         else:
-            # A ConvNeXt starts at level 2, so level 1 is a branch of its own.
-            levels = [
-                conv_block(3, 24, 2, 5) if finest < 2 else nn.Identity(),
-                *convnext.stages(name, 3 + full, pretrained),
-            ]
-            widths = [24 if finest < 2 else 3, *convnext.WIDTHS[name.partition(".")[0]]]
+            # Many networks start at level 2, so level 1 is a branch of its own.
+            levels, widths = ([conv_block(3, 24, 2, 5)], [24]) if finest < 2 else ([nn.Identity()], [3])
+            if convnext_widths:
+                levels += convnext.stages(name, 3 + full, pretrained)
+                widths += convnext_widths
+            else:
+                self.pyramid = TimmPyramid(name, 3 + full, pretrained)
+                levels += [nn.Identity() for _ in self.pyramid.widths]
+                widths += self.pyramid.widths
+                mean, std = self.pyramid.mean, self.pyramid.std
         self.channels: list[int] = [3 if finest else 64, *widths[:4], widths[4] if full else 128]
         self.level0 = nn.Identity() if finest else nn.Sequential(conv_block(3, 64), conv_block(64, 64))
         self.level1, self.level2, self.level3, self.level4 = levels[:4]
@@ -68,8 +66,8 @@ class Backbone(nn.Module):
         # The first filters are learned only on a GPU, which spares a CPU the way back through the largest maps.
         self.level1.requires_grad_(not self.is_resnet)
         self.level2.requires_grad_(False)
-        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(3, 1, 1), persistent=False)
-        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(3, 1, 1), persistent=False)
+        self.register_buffer("mean", torch.tensor(mean).view(3, 1, 1), persistent=False)
+        self.register_buffer("std", torch.tensor(std).view(3, 1, 1), persistent=False)
 
     def train(self, mode: bool = True) -> "Backbone":
         super().train(mode)
@@ -81,6 +79,9 @@ class Backbone(nn.Module):
         """Takes (batch, height, width, 3) RGB in 0..255, and optionally features to add to level 2."""
         pixels = (images.permute(0, 3, 1, 2) - self.mean) / self.std
         level1 = self.level1(pixels)
+        if self.pyramid:
+            level2, level3, level4, *coarser = self.pyramid(pixels, condition)
+            return [self.level0(pixels), level1, level2, level3, level4, *(coarser or [self.level5(level4)])]
         level2 = self.level2(level1 if self.is_resnet else pixels)
         if condition is not None:
             level2 = level2 + condition

@@ -1,5 +1,6 @@
 """A model's card: its format version, architecture, data, terms and scores. Reading one needs no torch."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -32,6 +33,16 @@ def read_card(folder: Path) -> dict[str, Any]:
     if not networks.keys() & BUNDLED:
         raise InputError(f"The card of the model {folder} lists no network. Copy or train it again.")
     return card
+
+
+def digest_of(content: bytes) -> str:
+    """The `digest` of an entry in a card's `data`. Scanners for secrets take bare hexadecimal digits for a key."""
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def data_digests(card: dict[str, Any]) -> set[str]:
+    """The digests of all that a model was trained on. Cards of 0.3.0 and before have them under `sha256`."""
+    return {entry.get("digest") or f"sha256:{entry.get('sha256')}" for entry in card.get("data", [])}
 
 
 def model_files(folder: Path) -> list[Path]:

@@ -3,8 +3,6 @@
 timm has it too, but importing timm takes as long as reading a hundred roofs. Only a new network needs it, for weights.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,6 +11,8 @@ WIDTHS = {"convnext_pico": (64, 128, 256, 512)}
 DEPTHS = (2, 2, 6, 2)
 SKIP_CHANCES = (0.0, 0.05, 0.12, 0.15)
 """Stochastic depth: how often training leaves out a block of each stage."""
+TIMM_NAMES = {"gain": "gamma", "spread": "conv_dw", "norm": "norm", "widen": "mlp.fc1", "narrow": "mlp.fc2"}
+"""timm's name for each part of a block."""
 
 
 class Norm(nn.LayerNorm):
@@ -23,27 +23,6 @@ class Norm(nn.LayerNorm):
 
     def forward(self, features: Tensor) -> Tensor:
         return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-
-
-class _Depthwise(torch.autograd.Function):
-    """A 7 x 7 depthwise convolution. Its gradients are convolutions too, and oneDNN is several times faster at them
-    when they are written as such."""
-
-    @staticmethod
-    @torch.amp.custom_fwd(device_type="cpu", cast_inputs=torch.float32)  # type: ignore[untyped-decorator]
-    def forward(ctx: Any, features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        ctx.save_for_backward(features, weight)
-        return F.conv2d(features, weight, bias, padding=3, groups=len(weight))
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features, weight = ctx.saved_tensors
-        planes, filters = features.flatten(0, 1)[None], gradient.flatten(0, 1)[:, None]
-        return (
-            F.conv2d(gradient, weight.flip(2, 3), padding=3, groups=len(weight)),
-            F.conv2d(planes, filters, padding=3, groups=len(filters)).reshape(-1, *weight.shape).sum(0),
-            gradient.sum((0, 2, 3)),
-        )
 
 
 class Block(nn.Module):
@@ -59,8 +38,6 @@ class Block(nn.Module):
             # In channels-last this goes to cuDNN, which takes over a second to plan for each new size of crop.
             weight = self.spread.weight.clone(memory_format=torch.contiguous_format)
             return F.conv2d(features.contiguous(), weight, self.spread.bias, padding=3, groups=len(weight))
-        if self.training and features.is_cpu and torch.backends.mkldnn.is_available():
-            return _Depthwise.apply(features, self.spread.weight, self.spread.bias)
         return self.spread(features)
 
     def _change(self, cells: Tensor) -> Tensor:
@@ -79,6 +56,20 @@ class Block(nn.Module):
         return torch.addcmul(cells, self._change(spread), gain).permute(0, 3, 1, 2)
 
 
+def _load_stage(stage: nn.Sequential, number: int, weights: dict[str, Tensor]) -> None:
+    """Takes each tensor by its name in timm, where the norm that ends a stage belongs to the next one."""
+    layers = [f"stages.{number}.downsample.1"] if number else ["stem.0", "stem.1"]
+    layers += [f"stages.{number}.blocks.{block}" for block in range(DEPTHS[number])]
+    layers += [f"stages.{number + 1}.downsample.0" if number + 1 < len(DEPTHS) else "head.norm"]
+    for layer, prefix in zip(stage, layers, strict=True):
+        layer.load_state_dict(
+            {
+                key: weights[".".join([prefix, *(TIMM_NAMES.get(part, part) for part in key.split("."))])].view_as(own)
+                for key, own in layer.state_dict().items()
+            }
+        )
+
+
 def stages(name: str, count: int, pretrained: bool) -> list[nn.Sequential]:
     """The first `count` stages, which give levels 2 and up."""
     widths = WIDTHS[name.partition(".")[0]][:count]
@@ -89,8 +80,7 @@ def stages(name: str, count: int, pretrained: bool) -> list[nn.Sequential]:
     if pretrained:
         import timm
 
-        # Both list their parameters in the order in which they are used.
-        theirs = timm.create_model(name, pretrained=True).parameters()
-        for parameter, source in zip(nn.ModuleList(built).parameters(), theirs, strict=False):
-            parameter.data = source.data.reshape(parameter.shape)
+        weights = timm.create_model(name, pretrained=True).state_dict()
+        for number, stage in enumerate(built):
+            _load_stage(stage, number, weights)
     return built

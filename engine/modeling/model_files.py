@@ -35,12 +35,13 @@ def _stored(weights: dict[str, Tensor], small: bool) -> dict[str, Tensor]:
     stored = {}
     for name, value in weights.items():
         value = value.cpu()
-        if small and value.ndim > 1 and value.numel() > 10_000:
+        is_matrix = value.ndim > 1 and value.is_floating_point()
+        if small and is_matrix and value.numel() > 10_000:
             step = stored[name + STEP] = (
                 value.abs().amax(tuple(range(1, value.ndim)), keepdim=True).clamp(min=1e-9) / 127
             )
             value = (value / step).round().to(torch.int8)
-        elif value.ndim > 1:
+        elif is_matrix:
             value = value.half()
         stored[name] = value
     return {name: value.contiguous() for name, value in stored.items()}
