@@ -36,6 +36,12 @@ def tags(position=None, heading=None, north="T", orientation=None, more=None):
     return exif.tobytes()
 
 
+def packet(attributes="", elements=""):
+    """XMP with these properties."""
+    spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("rdf", "exif", "xmp", "GPano", "drone-dji"))
+    return f"<rdf:RDF {spaces}><rdf:Description {attributes}>{elements}</rdf:Description></rdf:RDF>".encode()
+
+
 def facade(seed=0, columns=(5,), slant=-20, size=SIZE):
     """A photo of a building of three storeys, and its windows' quads."""
     rng = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""Runs the model over photos, and keeps what it sees, so that a run that was stopped can go on."""
+"""Runs the model over photos, and keeps its predictions, so that a run that was stopped can go on."""
 
 import hashlib
 import os
@@ -15,7 +15,9 @@ import shapely
 
 from ..arrays import Array, Size
 from ..io.photos.capture import Capture
+from ..io.photos.copies import fingerprint
 from ..io.photos.reading import Photo, PhotoError, read_photo
+from ..io.photos.tags import sidecars
 from ..modeling.cards import model_files
 from ..modeling.model_files import folder_with
 from ..runtime.cache import ResultCache, method_digest
@@ -40,43 +42,46 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Res
 
 @dataclass(frozen=True)
 class PhotoPrediction:
-    """What the model saw in a photo, in the full upright photo's pixels."""
+    """What the model found in a photo, in the full upright photo's pixels."""
 
     size: Size
     capture: Capture
     quads: Array
     confidence: Array
     numbers: Array
-    """(3, n): walls, storeys and columns."""
+    """(3, n): walls, storeys and columns, with 0 where unsure."""
+    fingerprint: str
+    """By which its copies are known."""
 
     def windows(self) -> list[Row]:
         """In reading order: by wall, storey and column."""
         return [
             {"geometry": shapely.Polygon(self.quads[at]), "confidence": round(float(self.confidence[at]), 3)}
-            | dict(zip(Numbers._fields, self.numbers[:, at], strict=True))
+            | {name: int(number) or None for name, number in zip(Numbers._fields, self.numbers[:, at], strict=True)}
             | {"condition": "unassessed", "source": "model"}
             for at in np.lexsort(self.numbers[::-1])
         ]
 
 
 def open_cache(kept: Path, model: str | Path | None, predictor: WindowPredictor) -> ResultCache:
-    """It holds only what this code has seen with this model on this device."""
+    """It holds only what this code has predicted with this model on this device."""
     folder = folder_with("windows", None if model is None else Path(model))
     digest = hashlib.sha256(repr([predictor.device, method_digest(model_files(folder))]).encode())
     return ResultCache(kept, digest.hexdigest(), (Capture, PhotoPrediction))
 
 
-def _version(path: Path) -> tuple[int, int] | None:
+def _version(path: Path) -> list[tuple[int, int]] | None:
     with suppress(OSError):
-        return (facts := path.stat()).st_size, facts.st_mtime_ns
+        return [(facts.st_size, facts.st_mtime_ns) for facts in map(os.stat, [path, *sidecars(path)])]
     return None
 
 
-def _sight(photo: Photo, predictor: WindowPredictor) -> PhotoPrediction:
-    quads, confidence = predictor.detect(photo.image)
-    quads = (quads * np.divide(photo.size, photo.image.shape[1::-1])).clip(0, photo.size).round(2)
-    numbers = number_windows(quads, photo.size, photo.capture.field_of_view)
-    return PhotoPrediction(photo.size, photo.capture, quads, confidence, np.array(numbers))
+def _predict(photo: Photo, predictor: WindowPredictor) -> PhotoPrediction:
+    quads, confidence = predictor.windows_of(photo)
+    numbers = np.array(number_windows(quads := quads.round(2), photo.size, photo.capture.field_of_view))
+    return PhotoPrediction(
+        photo.size, photo.capture, quads, confidence, numbers, fingerprint(photo.image, photo.capture)
+    )
 
 
 def photo_predictions(
@@ -93,6 +98,9 @@ def photo_predictions(
             return entry, PhotoError(path, error.status, error.problem, error.capture)
 
     for path, (entry, photo) in zip(paths, ahead(read, paths), strict=True):
-        if isinstance(photo, Photo):
-            cache.keep(entry, photo := _sight(photo, predictor))
+        if isinstance(photo, Photo) and photo.is_rectified:
+            problem = "it is a view that Mansard made of a wall in another photo"
+            photo = PhotoError(path, "rectified view", problem, photo.capture)
+        elif isinstance(photo, Photo):
+            cache.keep(entry, photo := _predict(photo, predictor))
         yield path, photo

@@ -10,11 +10,13 @@ import shapely
 import torch
 
 from ..arrays import Array, Image
+from ..io.photos.reading import Photo
 from ..modeling.cards import version_of
 from ..modeling.model_files import load_network
 from ..modeling.quadwindow.network import QuadWindow
 from ..runtime.devices import Device, choose_device
 from .geometry.quads import agreed, distinct, is_convex, ordered
+from .geometry.seams import joined
 
 PIXELS, LONGEST_PX = 768 * 576, 1600
 """A photo is resized to about so many pixels, and never to a longer side than this."""
@@ -75,7 +77,7 @@ class WindowPredictor:
         return Windows(ordered(found[kept] / size * frame), confidence[best[kept]])
 
     def detect(self, image: Image) -> Windows:
-        """The windows of an upright photo, surest first: convex, inside it, and each once."""
+        """The windows of an upright photo, most confident first: convex, inside it, and each once."""
         scale = usual_scale(image)
         windows = self._windows(image, scale)
         sizes = shapely.area(shapely.polygons(windows.quads)) ** 0.5 * scale
@@ -84,6 +86,14 @@ class WindowPredictor:
         if len(sizes) and np.median(sizes) > LARGE_PX:
             return self._windows(image, scale / 2)
         return windows
+
+    def windows_of(self, photo: Photo) -> Windows:
+        """The windows in all of a photo's views, in the full photo's pixels."""
+        camera, found = photo.camera, []
+        for view in camera.views:
+            quads, confidence = self.detect(picture := camera.picture(photo.image, view))
+            found.append(((quads * np.divide(view.size, picture.shape[1::-1])).clip(0, view.size), confidence))
+        return Windows(*joined(camera, found) if camera.is_panorama else found[0])
 
 
 @lru_cache(maxsize=2)

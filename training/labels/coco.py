@@ -10,7 +10,7 @@ import shapely
 
 from ...engine.errors import InputError
 from ...engine.frames import trace
-from ...engine.io.photos.reading import MOST_PIXELS
+from ...engine.io.photos.decoding import MOST_PIXELS
 from .annotations import Annotation, is_window, photo_at
 from .skipped import Skipped
 

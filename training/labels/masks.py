@@ -10,7 +10,7 @@ import PIL.Image
 from ...engine.arrays import Array
 from ...engine.errors import InputError
 from ...engine.frames import trace
-from ...engine.io.photos.reading import find_photos
+from ...engine.io.photos.finding import find_photos
 from .annotations import Annotation
 from .skipped import Skipped
 

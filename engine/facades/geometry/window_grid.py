@@ -9,14 +9,13 @@ from scipy.spatial.distance import squareform
 
 from ...arrays import Array, Size
 from ...frames import projected
+from ...io.photos.camera import Camera
 from .vanishing import Lines, frontal, upright
 
 MOST_CUTS, LEAST_GAIN, LEAST_CORNER_DEGREES = 24, 14, 30
 MOST_SKIPPED = 2
 LEAST_STEPS = 4
 """A second wall needs two pairs of neighbours, each with a line along the top and one along the bottom."""
-USUAL_FOCAL_DIAGONALS = 0.65
-"""A phone's main camera: 28 mm on 35 mm film."""
 
 
 class Numbers(NamedTuple):
@@ -25,13 +24,6 @@ class Numbers(NamedTuple):
     wall: Array
     storey: Array
     column: Array
-
-
-def ray_from_photo(size: Size, field_of_view: float | None) -> Array:
-    """Takes homogeneous pixels to directions from the camera."""
-    usual = USUAL_FOCAL_DIAGONALS * math.hypot(*size)
-    focal = size[0] / 2 / math.tan(math.radians(field_of_view / 2)) if field_of_view else usual
-    return np.array([[1, 0, -size[0] / 2], [0, 1, -size[1] / 2], [0, 0, focal]])
 
 
 def _ranks(spans: Array) -> Array:
@@ -98,10 +90,14 @@ def _walls(quads: Array, rays: Array) -> list[Array]:
 
 def number_windows(quads: Array, size: Size, field_of_view: float | None = None) -> Numbers:
     """`quads` are ordered, in the pixels of a photo of this size."""
-    numbers = Numbers(*np.zeros((3, len(quads)), int))
-    for wall, chosen in enumerate(_walls(quads, ray_from_photo(size, field_of_view)) if len(quads) else [], 1):
-        flat = projected(frontal(quads[chosen]), quads[chosen])
-        numbers.wall[chosen] = wall
-        numbers.storey[chosen] = _ranks(-flat[:, [[0, 3], [1, 2]], 1].mean(2))
-        numbers.column[chosen] = _ranks(flat[:, [[0, 1], [2, 3]], 0].mean(2))
+    numbers, camera = Numbers(*np.zeros((3, len(quads)), int)), Camera(size, field_of_view)
+    sectors = (quads[..., 0].mean(1) * 4 // size[0]) * camera.is_panorama
+    for sector in np.unique(sectors):
+        view = camera.facing(quads[own := np.flatnonzero(sectors == sector)])
+        seen = camera.to_view(view, quads[own])
+        for chosen in _walls(seen, view.ray_from_view):
+            flat = projected(frontal(seen[chosen]), seen[chosen])
+            numbers.wall[own[chosen]] = numbers.wall.max() + 1
+            numbers.storey[own[chosen]] = _ranks(-flat[:, [[0, 3], [1, 2]], 1].mean(2))
+            numbers.column[own[chosen]] = _ranks(flat[:, [[0, 1], [2, 3]], 0].mean(2))
     return numbers

@@ -4,7 +4,7 @@ A ray is (right, down, ahead) from the camera, where ahead is the middle of the 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,6 +17,8 @@ FULL_CIRCLE = 360
 """The field of view that marks an equirectangular panorama."""
 VIEWS, VIEW_DEGREES, VIEW_PITCH, VIEW_ASPECT = 8, 90, 18, 1.25
 """A panorama's views overlap by half, and reach from 33° below the horizon to 69° above."""
+VIEW_SHARE = VIEW_ASPECT * math.tan(math.radians(VIEW_DEGREES / 2)) / math.pi
+"""A view's longer side, as a share of its panorama's width."""
 
 
 def homogeneous(points: Array) -> Array:
@@ -94,6 +96,14 @@ class Camera:
         if not self.is_panorama:
             return self.views[0].pixels(rays)
         return np.asarray((np.stack([bearings_of(rays) / 360, elevations_of(rays) / -180], -1) + 0.5) * self.size)
+
+    def facing(self, outlines: Array) -> View:
+        """A view that has (n, corners, 2) outlines in front of it, if they span under 180°."""
+        if not self.is_panorama:
+            return self.views[0]
+        around = np.sort(bearings_of(self.rays(outlines)), axis=None)
+        gaps = np.diff(around, append=around[0] + 360)
+        return replace(self.views[0], yaw=float(around[gaps.argmax()] + gaps.max() / 2 + 180), pitch=0)
 
     def to_view(self, view: View, points: Array) -> Array:
         """The photo's pixels as a view's. They may lie outside it, and are NaN behind it."""

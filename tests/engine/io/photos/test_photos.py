@@ -7,11 +7,13 @@ import numpy as np
 import PIL.Image
 import pytest
 from mansard import InputError
+from mansard.engine.io.photos.decoding import TURNS
 from mansard.engine.io.photos.exif import read_capture
-from mansard.engine.io.photos.reading import TURNS, PhotoError, find_photos, read_again, read_photo
-from PIL.ExifTags import GPS, IFD, Base
+from mansard.engine.io.photos.finding import find_photos
+from mansard.engine.io.photos.reading import PhotoError, read_again, read_photo
+from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import IFDRational
-from street import tags
+from street import packet, tags
 
 UPRIGHT = np.zeros((96, 128, 3), np.uint8)
 UPRIGHT[:48, :64], UPRIGHT[:48, 64:], UPRIGHT[48:, :64] = (250, 0, 0), (0, 250, 0), (0, 0, 250)
@@ -59,7 +61,7 @@ def test_tags_that_make_no_sense_are_absent(tmp_path):
     assert capture((0, 0)).position is None and capture((10, 95)).position is None
     assert capture((0, 51.5), 0).position == (0, 51.5) and capture((0, 51.5), 360).heading == 0
     magnetic = capture((1, 1), 120, "M")
-    assert magnetic.heading is None and magnetic.magnetic_heading == 120
+    assert 120 - 6 < magnetic.heading < 120 - 2 and magnetic.magnetic_heading == 120
     assert capture((1, 1), IFDRational(0, 0)).heading is None
     assert capture(more={Base.DateTimeOriginal: "0000:00:00 00:00:00", Base.FocalLengthIn35mmFilm: 0}).taken is None
     more = {Base.DateTimeOriginal: "2024:02:06 04:17:00", Base.OffsetTimeOriginal: "+03:00"}
@@ -81,10 +83,8 @@ def test_the_time_is_that_of_the_shot_and_not_of_an_edit(tmp_path):
 
 
 def test_signed_degrees_take_their_minutes_with_them():
-    exif = PIL.Image.Exif()
-    exif.get_ifd(IFD.GPSInfo).update({GPS.GPSLongitude: (-70.0, 30.0, 0.0), GPS.GPSLatitude: (-33.0, -15.0, 0.0)})
-    exif.get_ifd(IFD.GPSInfo).update({GPS.GPSLongitudeRef: "W", GPS.GPSLatitudeRef: "S"})
-    assert read_capture(exif, (4, 3)).position == (-70.5, -33.25)
+    gps = {"GPSLongitude": (-70.0, 30.0, 0.0), "GPSLatitude": (-33.0, -15.0, 0.0)}
+    assert read_capture([gps | {"GPSLongitudeRef": "W", "GPSLatitudeRef": "S"}], (4, 3)).position == (-70.5, -33.25)
 
 
 def test_a_photo_may_be_scaled_after_its_run_but_not_turned(tmp_path):
@@ -122,15 +122,15 @@ def test_200_megapixels_are_read_and_more_are_refused_from_the_header(tmp_path):
 
 
 def test_a_photo_that_the_memory_cannot_hold_is_not_called_damaged(tmp_path, monkeypatch):
-    monkeypatch.setattr("mansard.engine.io.photos.reading._reduced", Mock(side_effect=MemoryError))
+    monkeypatch.setattr("mansard.engine.io.photos.decoding._reduced", Mock(side_effect=MemoryError))
     assert refusal(saved(tmp_path / "a.png")).status == "too large"
 
 
 def test_panoramas_are_known_by_tag_or_by_ends_that_join_but_wide_photos_are_not(tmp_path):
-    xmp = b'<rdf:Description GPano:ProjectionType="equirectangular"/>'
-    assert refusal(saved(tmp_path / "tagged.jpg", xmp=xmp)).status == "panorama"
+    xmp = packet('GPano:ProjectionType="equirectangular"')
+    assert read_photo(saved(tmp_path / "tagged.jpg", xmp=xmp), 500).camera.is_panorama
     around = np.tile((128 + 100 * np.sin(np.arange(2000) / 2000 * 6 * np.pi)).astype(np.uint8), (1000, 1))
-    assert refusal(saved(tmp_path / "stripped.jpg", around)).status == "panorama"
+    assert read_photo(saved(tmp_path / "stripped.jpg", around), 500).camera.is_panorama
     for wide in around[:900, :1800], np.full((1000, 2000), 90, np.uint8):
         assert read_photo(saved(tmp_path / "wide.jpg", wide), 500).image.shape == (250, 500, 3)
 
