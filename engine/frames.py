@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import rasterio.features
 import shapely
 from affine import Affine
 
@@ -89,15 +90,9 @@ def paint(shape: Any, size: Size, shrink: int = 1) -> Array:
 
 def trace(mask: Array) -> Array:
     """The polygons of a boolean mask's 4-connected regions, along its pixels' sides."""
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
-    polygons = np.empty(count - 1, object)
-    for label, (x, y, width, height, _) in enumerate(boxes[1:].tolist(), 1):
-        region = (labels[y : y + height, x : x + width] == label).astype(np.uint8).repeat(2, 0).repeat(2, 1)
-        # A contour runs through pixels' centres. At twice the size, each of those is beside one corner.
-        contours, family = cv2.findContours(region, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-        outer, *holes = ((contours[index][:, 0] + 1) // 2 + (x, y) for index in family[0, :, 3].argsort())
-        polygons[label - 1] = shapely.Polygon(outer, holes)
-    return np.asarray(shapely.remove_repeated_points(polygons))
+    pixels = mask.astype(np.uint8)
+    outlines = (shape["coordinates"] for shape, _ in rasterio.features.shapes(pixels, pixels, connectivity=4))
+    return np.array([shapely.Polygon(outer, holes) for outer, *holes in outlines], object)
 
 
 def polygons_in(shapes: Any) -> Array:
