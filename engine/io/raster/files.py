@@ -21,6 +21,10 @@ PLAIN_FORMATS = "GTiff", "VRT", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "HFA"
 """Those for which GDAL lists the files that hold the pixels, as it does not for a tile index or a web service."""
 
 
+class NotImageryError(InputError):
+    """A sound file of another kind, such as a surface model or a thumbnail. A folder may hold it beside the imagery."""
+
+
 def _open(path: str) -> Any:
     try:
         return rasterio.open(path)

@@ -54,7 +54,7 @@ class Mosaic:
         options = self._files, rasters.bands, (rasters.crs, rasters.pixel_size)
         first = Source(rasters.paths[0], *options)
         self.crs = first.crs
-        self.sources = sources = [first, *(Source(path, *options, self.crs) for path in rasters.paths[1:])]
+        self.sources = sources = [first, *(Source(path, *options, first.map) for path in rasters.paths[1:])]
         if rasters.pixel_size and len({source.map_from_pixels for source in sources}) < len(sources):
             raise InputError("Nothing says how these pictures lie beside each other. Run them one by one.")
         self.ruler = Ruler(self.crs)

@@ -8,19 +8,15 @@ from uuid import uuid4
 
 import cv2
 import numpy as np
-import shapely
 from affine import Affine
-from pyproj import CRS
-from pyproj.exceptions import ProjError
 from rasterio.windows import Window
 
 from ...arrays import BLANK, Array, Image, Size
-from ...errors import InputError
-from ...frames import move_shapes, warp_mask
+from ...frames import warp_mask
 from .bands import choose_bands, sample_windows
 from .collar import collar
 from .files import CACHE_BYTES, Files
-from .georeference import converted, georeference, tangent
+from .raster import Map, Raster
 from .resampling import plan_read, resample
 from .stretch import Stretch
 from .strips import Strip, TiledCopy, widest_strip
@@ -30,7 +26,7 @@ ROWS_IN_USE_M = 700
 CORNER_PX = 4
 
 
-class Source:
+class Source(Raster):
     """A raster on the map `crs`, which is its own unless it is given.
 
     Attributes:
@@ -46,42 +42,21 @@ class Source:
         files: Files,
         bands: Sequence[int] | None,
         supplied: tuple[str | None, float | None],
-        crs: CRS | None = None,
+        beside: Map | None = None,
     ) -> None:
-        self.path, self._files = path, files
+        super().__init__(path, files, supplied, beside)
         self._copy: TiledCopy | None = None
         self._corners: set[float] | None = None
         with files.reading(path) as dataset:
-            if not dataset.count:
-                raise InputError(
-                    f"{path} holds several rasters. Name one of them: {', '.join(dataset.subdatasets[:5])}"
-                )
-            self._own_crs, self._own_from_pixels = georeference(dataset, *supplied)
             self.bands = choose_bands(dataset, bands)
             self.is_8_bit = self.bands.palette is not None or dataset.dtypes[self.bands.indexes[0] - 1] == "uint8"
-            self._size, self._nodata = dataset.shape[::-1], dataset.nodatavals
-        self.crs = crs or self._own_crs
-        self._is_foreign = not self.crs.equals(self._own_crs, ignore_axis_order=True)
-        self.map_from_pixels: Affine = self._own_from_pixels
-        self.extent = move_shapes(self._own_from_pixels, shapely.box(0, 0, *self._size))
-        if self._is_foreign:
-            self._convert()
-
-    def _convert(self) -> None:
-        refusal = InputError(f"{self.path} cannot be brought to {self.crs.name}, the first raster's CRS. Run it alone.")
-        try:
-            self.extent = converted(self.extent.segmentize(self.extent.length / 64), self._own_crs, self.crs)
-        except ProjError:
-            raise refusal from None
-        if not self.extent.is_valid:
-            raise refusal
-        self.map_from_pixels = tangent(self._own_from_pixels, self._size, self._own_crs, self.crs)
+            self._nodata = dataset.nodatavals
 
     def versions(self) -> Iterator[object]:
         """Values that change when what `read` gives may."""
         palette = None if self.bands.palette is None else self.bands.palette.tobytes()
         yield (
-            self._own_crs.to_wkt(),
+            self.own_crs.to_wkt(),
             self._own_from_pixels[:],
             self._nodata,
             self.bands.indexes,
@@ -102,8 +77,8 @@ class Source:
         """The greys that fill a corner. Reading the last also shows that a file is cut short."""
         with self._files.reading(self.path) as dataset:
             if self._corners is None:
-                width, height = np.minimum(self._size, CORNER_PX).tolist()
-                places = product((0, self._size[1] - height), (0, self._size[0] - width))
+                width, height = np.minimum(self.size, CORNER_PX).tolist()
+                places = product((0, self.size[1] - height), (0, self.size[0] - width))
                 parts = [self.bands.read(dataset, (height, width), Window(x, y, width, height)) for y, x in places]
                 self._corners = {float(part.min()) for part, valid in parts if valid.all() and not np.ptp(part)}
             return self._corners
@@ -123,17 +98,16 @@ class Source:
 
     def read(self, map_from_out: Affine, size: Size, stretch: Stretch | None) -> tuple[Image, Array]:
         """The raster on another grid, and where it has data there."""
-        own_from_out = tangent(map_from_out, size, self.crs, self._own_crs) if self._is_foreign else map_from_out
-        pixels_from_out = ~self._own_from_pixels @ own_from_out
-        low, high, step = plan_read(pixels_from_out, size, self._size, self.bands.can_average)
+        pixels_from_out = self.pixels_from(map_from_out, size)
+        low, high, step = plan_read(pixels_from_out, size, self.size, self.bands.can_average)
         columns, rows = np.ceil((high - low) / step).astype(int).tolist()
         with self._files.reading(self.path) as dataset:
             values, valid = self._values(dataset, (rows, columns), Window(*low, *high - low))
         if valid.any():
             rim = np.zeros_like(valid)
-            rim[:, 0], rim[:, -1] = low[0] == 0, high[0] == self._size[0]
+            rim[:, 0], rim[:, -1] = low[0] == 0, high[0] == self.size[0]
             rim[0] |= low[1] == 0
-            rim[-1] |= high[1] == self._size[1]
+            rim[-1] |= high[1] == self.size[1]
             valid &= ~collar(values, step * self.metres_per_pixel, self.corner_colours, rim)
         if not valid.any():
             return np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
