@@ -1,7 +1,6 @@
 """Results are written beside their name and renamed, so that a fault leaves nothing half-done under it."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import file_digest
@@ -12,21 +11,10 @@ from shutil import copy2, copyfile, copymode, rmtree
 import psutil
 from filelock import FileLock, Timeout
 
+from ...renames import move
 from ..errors import InputError
 
 File = str | os.PathLike[str]
-
-RETRY_SECONDS = 0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2
-
-
-def move(source: Path, target: Path) -> None:
-    """Renames a file over `target`, or a folder to it. On Windows it is retried, since antivirus locks new files."""
-    for pause in RETRY_SECONDS if psutil.WINDOWS else ():
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(pause)
-    source.replace(target)
 
 
 def _holder(path: Path) -> str | None:

@@ -1,12 +1,14 @@
 """A GeoPackage's metadata says what made it, and holds a checksum that tells whether anyone has edited it since."""
 
 import hashlib
+import json
 import re
 import sqlite3
 from collections.abc import Iterable
 from configparser import ConfigParser
 from contextlib import closing
 from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
 import pyogrio
@@ -16,7 +18,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from .outputs import File, back_up
 
 KEYS = {"imagery": "MANSARD_IMAGERY", "model": "MANSARD_MODEL", "version": "MANSARD_VERSION"}
-CHECKSUM = "MANSARD_CHECKSUM"
+CHECKSUM, OPTIONS = "MANSARD_CHECKSUM", "MANSARD_OPTIONS"
 CONTENT = re.compile(r'(CREATE TABLE|CREATE VIEW|INSERT INTO) (?!"?(gpkg_|rtree_|sqlite_))')
 """What the checksum covers: all tables but GDAL's bookkeeping, which changes when a file is only viewed."""
 NAMES_SHOWN = 10
@@ -51,11 +53,17 @@ def read_provenance(path: Path) -> dict[str, str]:
     return {name: metadata[key] for name, key in KEYS.items() if key in metadata}
 
 
-def record_provenance(path: Path, imagery: str, model: str, unedited: bool = True) -> None:
+def read_options(path: Path) -> dict[str, Any]:
+    """The options that the last run recorded, if any."""
+    return dict(json.loads(_metadata(path).get(OPTIONS, "{}")))
+
+
+def record_provenance(path: Path, imagery: str, model: str, unedited: bool = True, **options: Any) -> None:
     """Adds to what earlier runs recorded. Call it last, and with `unedited` only if the file holds no person's work."""
     metadata = _metadata(path)
     for key, value in zip(KEYS.values(), (imagery, model, version()), strict=True):
         metadata[key] = "; ".join(dict.fromkeys(filter(None, [*metadata.get(key, "").split("; "), value])))
+    metadata[OPTIONS] = json.dumps(options)
     metadata[CHECKSUM] = _checksum(path) if unedited else ""
     layer, kind = pyogrio.list_layers(path)[0]
     try:

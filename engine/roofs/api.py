@@ -10,6 +10,7 @@ import torch
 from ..errors import InputError
 from ..frames import polygons_in
 from ..io.outputs import File, check_not_input, drafting, kept_for
+from ..io.provenance import back_up_if_edited
 from ..io.raster.mosaic import open_mosaic
 from ..io.vector import geopackage
 from ..io.vector.reading import Area, Vector, check_vector_path, vector_file
@@ -19,6 +20,7 @@ from .job import RoofJob
 from .models import load_roof_models
 from .pipeline import Step
 from .progress import Progress
+from .provenance import record_run
 from .types import Roof
 
 ROOFS_PER_WRITE = 2000
@@ -71,7 +73,7 @@ def vectorize_roofs(
         model: a model folder, in place of the bundled models.
         device: `auto`, `cpu`, `cuda` or `mps`.
         scheduler: the address of a Dask scheduler, whose workers then do the blocks.
-        overwrite: replace `output` if it exists.
+        overwrite: replace `output` if it exists. One that has been edited is kept beside it as a backup.
         report: called before the work and then often. An exception that it raises cancels the job.
 
     Returns:
@@ -90,11 +92,14 @@ def vectorize_roofs(
         open_mosaic(paths, bands, crs, pixel_size, draft.parent) as mosaic,
     ):
         check_not_input(Path(output), mosaic.parts())
-        job = RoofJob(mosaic, load_roof_models(model, device), area, footprints, Detail(detail), kept_for(Path(output)))
+        models = load_roof_models(model, device)
+        job = RoofJob(mosaic, models, area, footprints, Detail(detail), kept_for(Path(output)))
         with job.processor.executor(scheduler, device) as executor:
             if scheduler:
                 job.progress.workers = executor.size
                 job.progress.estimated_seconds *= torch.get_num_threads() / executor.size
             for batch in _batches(job.run(executor, report)):
                 geopackage.append(draft, ROOF_LAYERS, job.tables(*batch), mosaic.crs)
+        record_run(draft, Path(output), mosaic, models, Detail(detail))
+        job.progress.backup_remark = back_up_if_edited(Path(output))
     return job.progress

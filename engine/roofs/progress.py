@@ -34,6 +34,8 @@ class Progress:
     """Buildings or footprints with no roof of their own, since their neighbours' roofs cover them."""
     footprints_skipped: int = 0
     """Footprints near the area that are no polygons, or whose middle is outside it or has no imagery."""
+    backup_remark: str = ""
+    """Where the file that was overwritten is kept, if it had been edited."""
 
     def named_bands(self) -> str:
         return f"band{'s' * (len(self.bands) > 1)} {','.join(map(str, self.bands))}"
@@ -62,4 +64,4 @@ class Progress:
             "{}% of the area has no imagery; coverage shows the rest.": percent,
             "Under 1% of the area has no imagery; coverage shows the rest.": not percent and gap_km2 > LEAST_GAP_KM2,
         }
-        return " ".join([f"{counted(self.buildings, 'building')}.", *remarks(figures)])
+        return " ".join([f"{counted(self.buildings, 'building')}.", *remarks(figures), self.backup_remark]).strip()

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import shapely
 
+from ..io.vector.edits import plain_values
 from ..io.vector.table import Table
 
 Emit = Callable[..., None]
@@ -27,17 +27,11 @@ def throttled(report: Callable[..., None], seconds: float = PROGRESS_SECONDS) ->
     return call
 
 
-def _values(column: Any) -> list[Any]:
-    if column.dtype.kind == "M":
-        return [None if text == "NaT" else text for text in np.datetime_as_string(column).tolist()]
-    return [None if value != value or isinstance(value, bytes) else value for value in column.tolist()]
-
-
 def packed(tables: dict[str, Table]) -> dict[str, Any]:
     return {
         layer: {
             "geometry": shapely.to_wkb(table.geometry, hex=True).tolist(),
-            "columns": {name: _values(column) for name, column in table.columns.items()},
+            "columns": {name: plain_values(column) for name, column in table.columns.items()},
         }
         for layer, table in tables.items()
         if len(table.geometry)

@@ -20,6 +20,7 @@ from ..roofs.job import RoofJob, create_layers
 from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
+from ..roofs.provenance import record_run
 from .messages import Emit, packed, throttled
 
 BUILDINGS_PER_MESSAGE = 40
@@ -73,10 +74,12 @@ def stream_roofs(
         TemporaryDirectory(prefix="mansard-") as scratch,
         open_mosaic([raster], bands, scratch=Path(scratch)) as mosaic,
     ):
-        job = RoofJob(mosaic, load_roof_models(model, device), shapely.from_wkb(area), footprints, Detail(detail), kept)
+        models = load_roof_models(model, device)
+        job = RoofJob(mosaic, models, shapely.from_wkb(area), footprints, Detail(detail), kept)
         report(job.progress)
         with drafting(Path(output), overwrite=False) as draft:
             create_layers(draft, job.tables)
+            record_run(draft, Path(output), mosaic, models, Detail(detail))
         emit("features", layers={})
         with job.processor.executor() as executor:
             for step in job.run(executor, report):
@@ -102,11 +105,13 @@ def pick(
     """The features of the roof at `area`, a point or a box. With `output`, also makes empty layers for them."""
     with open_mosaic([raster], bands) as mosaic:
         outlines = list(shapely.make_valid(shapely.from_wkb(placed)))
-        roof = pick_roof(mosaic, load_roof_models(model, device), shapely.from_wkb(area), outlines, Detail(detail))
+        models = load_roof_models(model, device)
+        roof = pick_roof(mosaic, models, shapely.from_wkb(area), outlines, Detail(detail))
         tables = RoofTables(mosaic, {})
         if output:
             with drafting(Path(output), overwrite=False) as draft:
                 create_layers(draft, tables)
+                record_run(draft, Path(output), mosaic, models, Detail(detail))
         return packed(tables([roof], None))
 
 

@@ -30,7 +30,6 @@ def test_on_windows_an_open_output_is_refused_before_the_work(tmp_path, monkeypa
     with drafting(output, overwrite=True) as draft:
         draft.write_text("new")
     monkeypatch.setattr(Path, "replace", refuse)
-    monkeypatch.setattr("time.sleep", Mock())
     with pytest.raises(InputError, match="is open in another program"), drafting(output, overwrite=True):
         pytest.fail("the work began")
     assert output.read_text() == "new"
@@ -44,9 +43,8 @@ def test_on_windows_a_rename_waits_for_the_antivirus(tmp_path, monkeypatch):
             raise refusals.pop()
         rename(path, target)
 
-    monkeypatch.setattr(psutil, "WINDOWS", True)
+    monkeypatch.setattr("mansard.renames.RETRY_SECONDS", [0] * 5)
     monkeypatch.setattr(Path, "replace", scanned)
-    monkeypatch.setattr("time.sleep", Mock())
     with drafting(tmp_path / "roofs.gpkg", overwrite=False) as draft:
         draft.write_text("new")
     assert (tmp_path / "roofs.gpkg").read_text() == "new" and not refusals

@@ -11,6 +11,7 @@ import pytest
 import rasterio.shutil
 import shapely
 from mansard import InputError, vectorize_roofs
+from mansard.engine.io.provenance import read_options, read_provenance, version
 from mansard.engine.io.vector import geopackage
 from mansard.engine.io.vector.table import Table
 from mansard.engine.roofs.progress import Progress
@@ -27,14 +28,7 @@ def test_a_rendered_scene_gives_its_roofs(scene):
     assert f1(scene.outlines, shapes(scene.roofs)) > 0.9
     assert f1([face for house in scene.houses for face in house.faces], shapes(scene.roofs, "faces")) > 0.85
     buildings = layer(scene.roofs, "buildings")
-    assert buildings.crs == CRS and list(buildings) == [
-        "building_id",
-        "confidence",
-        "area_m2",
-        "faces",
-        "source",
-        "geometry",
-    ]
+    assert buildings.crs == CRS and list(buildings)[:5] == ["building_id", "confidence", "area_m2", "faces", "source"]
     assert buildings.area_m2.to_numpy() == pytest.approx(buildings.area / 0.9996**2, abs=0.02)
     assert layer(scene.roofs, "coverage").union_all().area == pytest.approx(192 * 96, rel=0.01)
 
@@ -115,6 +109,23 @@ def test_ground_without_buildings_gives_empty_layers(scene, tmp_path, output):
     )
     counts = {name: pyogrio.read_info(output, layer=name)["features"] for name, _ in pyogrio.list_layers(output)}
     assert counts == {"buildings": 0, "faces": 0, "edges": 0, "corners": 0, "coverage": 1}
+
+
+def test_overwriting_keeps_an_edited_file_and_says_so(scene, output):
+    shutil.copy(scene.roofs, output)
+    corner = (*scene.bounds[:2], scene.bounds[0] + 20, scene.bounds[1] + 20)
+    assert "kept" not in vectorize_roofs(scene.raster, output, area=corner, overwrite=True).outcome()
+    with closing(sqlite3.connect(output)) as database:
+        database.execute("ALTER TABLE faces ADD note TEXT")
+    edited, backup = output.read_bytes(), output.with_suffix(".backup-1.gpkg")
+    assert backup.name in vectorize_roofs(scene.raster, output, area=corner, overwrite=True).outcome()
+    assert backup.read_bytes() == edited and set(output.parent.iterdir()) == {output, backup}
+
+
+def test_the_output_says_what_made_it(scene):
+    made = read_provenance(scene.roofs)
+    assert made["imagery"] == "scene.tif" and "Bundled roofs" in made["model"] and made["version"] == version()
+    assert read_options(scene.roofs)["rasters"]["paths"] == ["scene.tif"]
 
 
 def test_a_cancelled_job_leaves_the_old_output(scene, output):

@@ -1,0 +1,39 @@
+"""Records in a roofs GeoPackage which imagery, model and options made it."""
+
+import hashlib
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from ..io.provenance import file_names, record_provenance
+from ..io.raster.mosaic import Mosaic
+from ..modeling.cards import model_files, read_card
+from ..modeling.model_files import folder_with
+from .detail import Detail
+from .models import RoofModels
+
+
+def _model_name(folder: Path) -> str:
+    """With a digest, since a model that is trained again may keep its name."""
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in model_files(folder)[1:])).hexdigest()
+    return f"{read_card(folder).get('name', folder.name)} ({digest[:8]})"
+
+
+def _relative(paths: tuple[str, ...], folder: Path) -> list[str]:
+    """Those that are files on the folder's drive. A URL may hold a key."""
+    found = []
+    for path in filter(os.path.exists, paths):
+        with suppress(ValueError):
+            found.append(Path(os.path.relpath(path, folder)).as_posix())
+    return found
+
+
+def record_run(
+    draft: Path, output: Path, mosaic: Mosaic, models: RoofModels, detail: Detail, unedited: bool = True
+) -> None:
+    """In the `draft` that is to become `output`."""
+    folders = dict.fromkeys(folder_with(role, models.model) for role in ("finder", "reader"))
+    rasters = asdict(mosaic.rasters) | {"paths": _relative(mosaic.rasters.paths, output.parent)}
+    model = ", ".join(map(_model_name, folders))
+    record_provenance(draft, file_names(mosaic.rasters.paths), model, unedited, rasters=rasters, detail=detail.value)
