@@ -28,7 +28,7 @@ from .options import (
 )
 
 KindOfNetwork = Annotated[
-    Kind, Argument(help="roofs for the roof predictor of roof graphs, buildings for the segmenter, or windows.")
+    Kind, Argument(help="roofs for the roof predictor, buildings for the building segmenter, or windows.")
 ]
 LOG_STEPS = 200
 OPTIONS = {
@@ -42,7 +42,7 @@ def _check_sources(kind: Kind, dataset: object, labels: object, given: dict[str,
     if bool(dataset) == bool(labels):
         raise InputError("Give either --labels or --dataset.")
     if labels and kind is Kind.BUILDINGS:
-        raise InputError("With --labels, use mansard train roofs: it trains the segmenter of buildings too.")
+        raise InputError("With --labels, use mansard train roofs: it trains the building segmenter too.")
     source = "--dataset" if dataset else f"{kind} --labels"
     if unfit := [option for option, value in given.items() if value is not None and option not in OPTIONS[source]]:
         raise InputError(f"{unfit[0]} does not go with mansard train {source}.")
@@ -106,21 +106,20 @@ def train(
     with importing():
         from ..engine.modeling.cards import read_card
         from ..training import api
-        from ..training.runs import SKIPPED
+        from ..training.model_folder import PICTURE, SKIPPED
         from ..training.trainer import State
-        from ..training.validation.verdict import PICTURE
 
     with progress_bar() as show:
-        exams = 0
+        validations = 0
 
         def report(state: State, share: float) -> None:
-            nonlocal exams
+            nonlocal validations
             show(share, f"step {state.step}")
-            if len(state.scores) > max(exams, 1) or (not state.scores and state.step % LOG_STEPS == 0):
+            if len(state.scores) > max(validations, 1) or (not state.scores and state.step % LOG_STEPS == 0):
                 losses = "  ".join(f"{name} {loss:.3f}" for name, loss in state.losses.items())
                 score = f"loss {state.curve[-1][1]:.3f}  score {state.scores[-1][1]}" if state.scores else losses
                 console.print(f"{share:4.0%}  step {state.step}  {score}")
-                exams = len(state.scores)
+                validations = len(state.scores)
 
         def announce(summary: str, skipped: object) -> None:
             console.print(summary)

@@ -10,13 +10,15 @@ from typing import Any
 import torch
 
 from ..engine.errors import InputError
+from ..engine.io.outputs import check_not_input
 from ..engine.io.raster.mosaic import open_mosaic
-from ..engine.io.vector.reading import Area, Vector
+from ..engine.io.vector.reading import Area, Vector, vector_file
 from ..engine.roofs.detail import Detail
 from ..engine.runtime.devices import choose_device
 from .labels.roofs import read_roof_labels
 from .labels.skipped import Skipped
 from .labels.windows import read_window_labels
+from .model_folder import SKIPPED
 from .plans.datasets import Datasets, dataset_plan
 from .plans.roofs import roof_plan
 from .plans.windows import window_plan
@@ -56,6 +58,7 @@ def tune_roofs(
 ) -> State:
     """Trains the segmenter and the roof predictor. `area` is where every building has a label."""
     run = Run(output, **options)
+    check_not_input(output / SKIPPED, [vector_file(labels)])
     with open_mosaic(rasters, bands, crs, pixel_size) as mosaic:
         read = read_roof_labels(labels, mosaic, area, label_kind)
         announce(read.summary(), skipped := read.skipped.on_map(mosaic))

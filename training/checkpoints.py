@@ -10,12 +10,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from ..engine.errors import InputError
+from ..renames import move
 
 
 def write(path: Path, tensors: dict[str, Tensor], **notes: Any) -> None:
     packed = {name: value.contiguous() for name, value in tensors.items()}
     save_file(packed, draft := path.with_suffix(".draft"), {name: json.dumps(note) for name, note in notes.items()})
-    draft.replace(path)
+    move(draft, path)
 
 
 def read(path: Path, note: str) -> tuple[dict[str, Tensor], Any]:

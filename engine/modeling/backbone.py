@@ -50,7 +50,7 @@ class Backbone(nn.Module):
             levels, widths = resnet_stages(name, pretrained)
         else:
             # Many networks start at level 2, so level 1 is a branch of its own.
-            levels, widths = ([conv_block(3, 24, 2, 5)], [24]) if finest < 2 else ([nn.Identity()], [3])
+            levels, widths = [conv_block(3, 24, 2, 5) if finest < 2 else nn.Identity()], [24 if finest < 2 else 3]
             if convnext_widths:
                 levels += convnext.stages(name, 3 + full, pretrained)
                 widths += convnext_widths

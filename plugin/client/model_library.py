@@ -11,19 +11,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ...limits import MODEL_FILE_MB
+from ...renames import move
 from ..common import PluginError, home
 from ..files import numbered, writing
 
-CARD = "card.json"
+CARD, PICTURE, SKIPPED = "card.json", "comparison.jpg", "skipped.gpkg"
 KINDS = {"reader": "roofs", "finder": "roofs", "windows": "windows"}
 """What each network that a card may list is for."""
-MOST_BYTES, MOST_CARD_BYTES = 10**9, 10**6
+MOST_CARD_BYTES = 10**6
 
 
 class Events(QObject):
@@ -80,10 +82,13 @@ def models() -> list[Model]:
 
 @contextmanager
 def _drafts(beside: Path) -> Iterator[Path]:
+    """Not a `TemporaryDirectory`: on Windows, what is moved out of one stays readable by its owner alone."""
     with writing(beside):
-        beside.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".mansard-", dir=beside.parent) as folder:
-            yield Path(folder)
+        (folder := beside.with_name(f".mansard-{uuid4().hex[:8]}")).mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def free_name(name: str) -> str:
@@ -95,7 +100,7 @@ def _write_card(model: Model, name: str) -> None:
     model.card["name"] = name
     with _drafts(model.folder / CARD) as drafts:
         (drafts / CARD).write_text(json.dumps(model.card, indent=2) + "\n", encoding="utf-8")
-        (drafts / CARD).replace(model.folder / CARD)
+        move(drafts / CARD, model.folder / CARD)
 
 
 def add(model: Model, name: str) -> Model:
@@ -104,7 +109,7 @@ def add(model: Model, name: str) -> Model:
     stem = re.sub(r"\W+", "-", name.lower())[:40].strip("-") or "model"
     folder = next(each for each in (home() / "models" / f"{stem}-{n}" for n in count(1)) if not each.exists())
     with _drafts(folder):
-        model.folder.rename(folder)
+        move(model.folder, folder)
     events.changed.emit()
     return Model(folder, model.card)
 
@@ -119,8 +124,17 @@ def rename(model: Model, name: str) -> None:
 
 
 def delete(model: Model) -> None:
+    """Only Mansard's own files go, and the folder if that empties it. Of a linked folder, only the link goes."""
     with _drafts(model.folder) as drafts:
-        model.folder.rename(drafts / "deleted")
+        if model.folder.resolve() != model.folder.parent.resolve() / model.folder.name:
+            model.folder.unlink()
+        else:
+            # An open layer is what Windows would refuse, so it goes first, while the model is still whole.
+            for name in SKIPPED, PICTURE, *model.files:
+                with suppress(FileNotFoundError):
+                    move(model.folder / name, drafts / name)
+            with suppress(OSError):
+                model.folder.rmdir()
     events.changed.emit()
 
 
@@ -130,7 +144,7 @@ def export(model: Model, path: Path) -> None:
         with ZipFile(drafts / path.name, "w", ZIP_DEFLATED, strict_timestamps=False) as zipped:
             for name in model.files:
                 zipped.write(model.folder / name, name)
-        (drafts / path.name).replace(path)
+        move(drafts / path.name, path)
 
 
 def import_model(path: Path) -> Model:
@@ -143,8 +157,8 @@ def import_model(path: Path) -> Model:
                     raise ValueError("its card is over 1 MB")
                 with zipped.open(members[CARD]) as card:
                     model = _model(drafts / "model", card.read(MOST_CARD_BYTES))
-                if sum(members[name].file_size for name in model.files) > MOST_BYTES:
-                    raise ValueError("it unpacks to over 1 GB")
+                if max(members[name].file_size for name in model.files) > MODEL_FILE_MB * 10**6:
+                    raise ValueError(f"one of its files is over {MODEL_FILE_MB} MB")
                 model.folder.mkdir()
                 for name in model.files:
                     with zipped.open(members[name]) as source, (model.folder / name).open("wb") as target:

@@ -8,6 +8,7 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingOutputBoolean,
     QgsProcessingOutputFolder,
+    QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
@@ -29,8 +30,8 @@ from .base import Algorithm
 from .parameters import POLYGONS, Values, detail, folder, polygons
 
 HELP = """
-<p>Some labels are kept aside, and the log says whether the new model is better on them. It joins the list in the
-Train tab, where a cancelled run can also be resumed.</p>
+<p>Some labels are held out, and the log says whether the new model is better on them, or how many more it would take
+to tell. The model joins the list in the Train tab, where a cancelled run can also be resumed.</p>
 """
 
 
@@ -56,6 +57,7 @@ class TrainAlgorithm(Algorithm):
         return [
             QgsProcessingOutputFolder("MODEL", "Model"),
             QgsProcessingOutputBoolean("BETTER", "Is better than its base"),
+            QgsProcessingOutputNumber("MORE_LABELS", "Labels still needed to tell"),
             QgsProcessingOutputString("VERDICT", "Verdict"),
         ]
 
@@ -74,7 +76,12 @@ class TrainAlgorithm(Algorithm):
 
         model = self._run.send(on_message, feedback.isCanceled)
         feedback.pushInfo(verdict := model.entry("verdict", "text"))
-        return {"MODEL": str(model.folder), "BETTER": model.entry("verdict", "better"), "VERDICT": verdict}
+        return {
+            "MODEL": str(model.folder),
+            "BETTER": model.entry("verdict", "better"),
+            "MORE_LABELS": model.entry("verdict", "more_labels"),
+            "VERDICT": verdict,
+        }
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
         if context.project() and self._labels.get("skipped"):
@@ -85,7 +92,7 @@ class TrainAlgorithm(Algorithm):
 class TrainRoofsAlgorithm(TrainAlgorithm):
     key, title = "trainroofs", "Train a model for roofs"
     about = f"""<p>Fine-tunes on roofs that you have reviewed, or on a layer of footprints, roof faces or roof edges.
-    Only the <b>complete</b> area or extent, in which every building has a label, teaches what is not a
+    Only the <b>complete</b> area or extent, in which every building has a label, shows the model what is not a
     building.</p>{HELP}"""
 
     def label_inputs(self) -> list[Any]:

@@ -40,7 +40,7 @@ class Comparison(QLabel):
         self.setToolTip("Click to enlarge")
 
     def load(self, model: Model | None) -> None:
-        self.picture = QPixmap(str(model.folder / "comparison.jpg")) if model else QPixmap()
+        self.picture = QPixmap(str(model.folder / model_library.PICTURE)) if model else QPixmap()
         self.setVisible(not self.picture.isNull())
         self.resizeEvent(None)
 
@@ -55,14 +55,23 @@ class Comparison(QLabel):
             self.picture.scaled(size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
         )
         QVBoxLayout(dialog).addWidget(label)
-        dialog.setWindowTitle("Before and after, on labels that were kept aside")
+        dialog.setWindowTitle("Before and after, on held-out labels")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.show()
 
 
 def _score(model: Model) -> str:
     before, after = model.entry("verdict", "score_before"), model.entry("verdict", "score")
-    return f"{before:.0f} → {after:.0f}" if isinstance(before, float) and isinstance(after, float) else ""
+    if not (isinstance(before, float) and isinstance(after, float)):
+        return ""
+    is_unsure = model.entry("verdict", "outcome") in ("too few labels", "too close")
+    return f"{before:.0f} → {after:.0f}" + ", unsure" * is_unsure
+
+
+def announcement(model: Model) -> str:
+    """What the message bar says of a model that has just been trained."""
+    headline = str(model.entry("verdict", "text")).splitlines()[0]
+    return f"{headline} It is {'now' if model.entry('verdict', 'better') else 'not'} selected."
 
 
 class ModelList(QGroupBox):

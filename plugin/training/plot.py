@@ -14,7 +14,7 @@ Curve = list[list[float]]
 
 
 class Plot(QWidget):
-    """The loss on the left axis, and on the right the score on the labels that are kept aside."""
+    """The loss on the left axis, and on the right the score on the held-out labels."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -105,7 +105,7 @@ class Run:
             self.discard()
             return model
         except PluginError:
-            if self._sources and not any(self.folder.glob("model.training/*.safetensors")):
+            if self._sources and not any(self.folder.glob(".mansard-model/*/*.safetensors")):
                 self.discard()
             raise
         finally:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from mansard import InputError
+from mansard.engine.io.outputs import kept_for
 from mansard.engine.modeling.cards import BUNDLED, read_card
 from mansard.engine.modeling.cornerformer.network import CornerFormer
 from mansard.engine.modeling.cornerformer.presets import PRESETS
@@ -105,7 +106,7 @@ def test_a_full_disk_and_a_damaged_checkpoint_are_named(scene, tmp_path, monkeyp
     job = partial(train, "buildings", [(scene.building_index, Detail.MAIN)], tmp_path / "new", steps=1)
     with pytest.raises(InputError, match=r"cannot be written.*No space left"):
         job()
-    (tmp_path / "new.training" / "checkpoint.safetensors").write_bytes(bytes(100))
+    (kept_for(tmp_path / "new") / "checkpoint.safetensors").write_bytes(bytes(100))
     with pytest.raises(InputError, match="is damaged"):
         job()
     assert not (tmp_path / "new").exists()

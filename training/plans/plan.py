@@ -1,4 +1,4 @@
-"""What a run teaches, and how it is examined."""
+"""What a run trains, and how it is validated."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +10,7 @@ from ..validation.types import Networks, ValidationSet
 @dataclass(frozen=True)
 class TrainingPlan:
     networks: Networks
-    """Those that are trained, and any that the exam needs."""
+    """Those that are trained, and any that validation needs."""
     task: Task
     """For the one network that is trained, or for a `ModuleDict` of several."""
     rates: dict[str, float]
@@ -19,4 +19,4 @@ class TrainingPlan:
     data: list[dict[str, Any]] = field(default_factory=list)
     """For the card. A run goes on only with the same data."""
     remark: str = ""
-    """Why there is no exam."""
+    """Why there is no validation set."""

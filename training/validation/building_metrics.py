@@ -9,13 +9,23 @@ from ...engine.overlap import pairwise_iou
 SMALLEST_M2 = 4
 
 
-def building_counts(true: Array, found: Array) -> Array:
-    """Hits, found, true, shared area and covered area, from shapes in metres. Tiny ones count only if they are hits."""
+def match(true: Array, found: Array) -> tuple[Array, Array, Array]:
+    """The labels that are hit, and the predictions and labels that count. Tiny ones count only if they are hits."""
     true_index, found_index, iou = pairwise_iou(true, found)
-    hits = [np.unique(index[iou > 0.5]) for index in (found_index, true_index)]
-    counts = [
-        len(np.union1d(np.flatnonzero(shapely.area(side) >= SMALLEST_M2), hit))
-        for side, hit in zip((found, true), hits, strict=True)
-    ]
+    true_hits, found_hits = (np.unique(index[iou > 0.5]) for index in (true_index, found_index))
+    counted_found, counted_true = (
+        side[np.union1d(np.flatnonzero(shapely.area(side) >= SMALLEST_M2), hits)]
+        for side, hits in ((found, found_hits), (true, true_hits))
+    )
+    return true[true_hits[: len(found_hits)]], counted_found, counted_true
+
+
+def overlap(true: Array, found: Array) -> list[shapely.Geometry]:
+    """The ground that both cover, and that either covers."""
     built = shapely.union_all(true), shapely.union_all(found)
-    return np.array([min(map(len, hits)), *counts, shapely.intersection(*built).area, shapely.union(*built).area])
+    return [shapely.intersection(*built), shapely.union(*built)]
+
+
+def building_counts(true: Array, found: Array) -> Array:
+    """Hits, found, true, shared area and covered area, from shapes in metres."""
+    return np.array([*map(len, match(true, found)), *shapely.area(overlap(true, found))])

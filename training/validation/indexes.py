@@ -1,5 +1,6 @@
-"""Keeps some rows of data set indexes aside, and scores roofs and buildings on them."""
+"""Holds out some rows of data set indexes, and scores roofs and buildings on them."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,10 @@ from .spatial_split import spatial_split
 from .types import VIEWS, Networks, Result, ValidationSet, View
 
 LEAST_ROWS = 4
-MOST_ASIDE: dict[tuple[str, ...], int] = {ROOFS: 100, BUILDINGS: 8, WINDOWS: 12}
+MOST_HELD_OUT: dict[tuple[str, ...], int] = {ROOFS: 100, BUILDINGS: 8, WINDOWS: 12}
 
 
-def _aside(rows: list[Row], most: int) -> list[Row]:
+def _held_out(rows: list[Row], most: int) -> list[Row]:
     """By place where rows have bounds. Otherwise in runs, since an index's neighbours often are so on the ground."""
     first = list({row.path: row for row in rows}.values())
     if len(first) < LEAST_ROWS:
@@ -38,7 +39,7 @@ def _aside(rows: list[Row], most: int) -> list[Row]:
 def hold_out(rows: dict[Path, list[Row]], fields: tuple[str, ...]) -> dict[Path, list[Row]]:
     """Some rows of each index that has these fields."""
     fitting = {path: own for path, own in rows.items() if own[0].has(fields)}
-    return {path: _aside(own, max(MOST_ASIDE[fields] // len(fitting), 1)) for path, own in fitting.items()}
+    return {path: _held_out(own, max(MOST_HELD_OUT[fields] // len(fitting), 1)) for path, own in fitting.items()}
 
 
 def _view(row: Row, found: dict[str, Any]) -> View:
@@ -51,7 +52,7 @@ def _view(row: Row, found: dict[str, Any]) -> View:
 def roof_validation(kind: str, sets: list[tuple[list[Row], Detail]], device: Device) -> ValidationSet:
     rows = [row for own, _ in sets for row in own]
 
-    def take(networks: Networks) -> Result:
+    def evaluate(networks: Networks) -> Result:
         predictor = RoofPredictor(networks["reader"], device)
         results: list[tuple[dict[str, Any], Array]] = []
         for own, detail in sets:
@@ -60,6 +61,11 @@ def roof_validation(kind: str, sets: list[tuple[list[Row], Detail]], device: Dev
             else:
                 results += building_results(own, BuildingSegmenter(networks["finder"], device), predictor, detail)
         views = [_view(rows[index], results[index][0]) for index in spread(len(rows), VIEWS)]
-        return Result(scores(kind, [counts for _, counts in results]), views)
+        return Result(np.array([counts for _, counts in results]), partial(scores, kind), views)
 
-    return ValidationSet(counted(len(rows), "roof" if kind == "roofs" else "tile"), take)
+    if kind == "roofs":
+        return ValidationSet(counted(len(rows), "roof"), evaluate, most=MOST_HELD_OUT[ROOFS])
+    per_tile = sum(len(row.buildings()) for row in rows) / len(rows)
+    return ValidationSet(
+        counted(len(rows), "tile"), evaluate, unit="tile", labels_per_unit=per_tile, most=MOST_HELD_OUT[BUILDINGS]
+    )

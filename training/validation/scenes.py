@@ -1,4 +1,4 @@
-"""Scores a segmenter and a roof predictor on the places that were kept aside, through the steps that users run."""
+"""Scores a segmenter and a roof predictor on the places that are held out, through the steps that users run."""
 
 import numpy as np
 import shapely
@@ -15,7 +15,7 @@ from ...engine.roofs.reconstruction.predictor import RoofPredictor
 from ...engine.roofs.types import Roof
 from ...engine.runtime.devices import Device
 from ..labels.roofs import Label, RoofLabels
-from .building_metrics import building_counts
+from .building_metrics import match, overlap
 from .evaluation import f1, percent
 from .types import VIEWS, Networks, Result, View
 
@@ -35,7 +35,10 @@ def _share_within(shapes: Array, area: shapely.Geometry) -> Array:
 
 
 class SceneValidation:
-    """A roof that was found counts if it lies on a label that was kept aside, or on ground known to be open there."""
+    """A predicted roof counts if it lies on a held-out label, or on ground known to be open there.
+
+    Each label's row of counts has all that lies in its Voronoi cell.
+    """
 
     def __init__(
         self, mosaic: Mosaic, labels: RoofLabels, places: list[tuple[Array, Polygon]], detail: Detail, device: Device
@@ -45,6 +48,8 @@ class SceneValidation:
         self.detailed = [roof for roof in self.roofs if roof.faces is not None and detail is not Detail.OUTLINE]
         outlines, numbers = labels.outlines, np.concatenate([members for members, _ in places])
         self.true = shapely.intersection(outlines[numbers], mosaic.extent)
+        seeds = shapely.multipoints(shapely.point_on_surface(self.true))
+        self.cells = shapely.get_parts(shapely.voronoi_polygons(seeds, extend_to=mosaic.extent.buffer(VIEW_M)))
         boxes = shapely.union_all([box for _, box in places])
         others = _shapes([*np.delete(outlines, numbers), *labels.doubtful])
         self.others = shapely.union_all(others[shapely.dwithin(boxes, others, VIEW_M)])
@@ -91,6 +96,19 @@ class SceneValidation:
         )
         return View(self.mosaic.read(ground_from_view, (VIEW_PX, VIEW_PX))[0], true, drawn)
 
+    def _per_roof(self, shapes: Array) -> Array:
+        cells = shapely.STRtree(self.cells).nearest(shapely.point_on_surface(shapes))
+        return np.bincount(cells, minlength=len(self.cells))
+
+    def _figures(self, counts: Array) -> dict[str, float]:
+        buildings, areas, faces = np.split(counts.sum(0), [3, 5])
+        figures = {"f1": f1(*buildings)}
+        if not self.were_accepted:
+            figures["area_iou"] = percent(*areas)
+        if self.detailed:
+            figures["face_f1"] = f1(*faces)
+        return figures
+
     def __call__(self, networks: Networks) -> Result:
         found = self._found(networks)
         outlines = _shapes([roof.outline for roof in found])
@@ -100,15 +118,12 @@ class SceneValidation:
         built = shapely.union_all(
             [*shapely.intersection(outlines, self.judged), *shapely.difference(counted, self.others)]
         )
-        figures = {
-            "f1": f1(*building_counts(self.true, counted)[:3]),
-            "area_iou": percent(*building_counts(self.true, polygons_in(built))[3:]),
-        }
-        if self.were_accepted:
-            del figures["area_iou"]
-        if self.detailed:
-            faces = _shapes([face for roof in found for face in roof.faces])
-            there = _share_within(faces, shapely.union_all([roof.outline for roof in self.detailed])) > 0.25
-            true = _shapes([face for roof in self.detailed for face in _faces(roof)])
-            figures["face_f1"] = f1(*building_counts(true, faces[there])[:3])
-        return Result(figures, [self._view(*frame, found) for frame in self._frames()])
+        faces = _shapes([face for roof in found for face in roof.faces])
+        there = _share_within(faces, shapely.union_all([roof.outline for roof in self.detailed])) > 0.25
+        true_faces = _shapes([face for roof in self.detailed for face in _faces(roof)])
+        counts = [
+            *map(self._per_roof, match(self.true, counted)),
+            *(shapely.area(shapely.intersection(self.cells, part)) for part in overlap(self.true, polygons_in(built))),
+            *map(self._per_roof, match(true_faces, faces[there])),
+        ]
+        return Result(np.column_stack(counts), self._figures, [self._view(*frame, found) for frame in self._frames()])

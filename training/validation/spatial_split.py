@@ -1,4 +1,4 @@
-"""Keeps labels aside by place, since neighbours look alike and a random choice would flatter the model."""
+"""Holds labels out by place, since neighbours look alike and a random choice would flatter the model."""
 
 import numpy as np
 import shapely
@@ -7,7 +7,7 @@ from shapely import Polygon
 from ...engine.arrays import Array
 from ..sampling import spread
 
-SHARE_ASIDE = 0.2
+HELD_OUT_SHARE, MOST_HELD_OUT_ROOFS = 0.2, 150
 SURROUNDINGS_M = 30
 
 
@@ -25,7 +25,7 @@ def spatial_split(points: Array, most: int, per_place: int) -> list[tuple[Array,
     """Boxes far apart that hold about a fifth of the points, and at most about `most`. Each comes with its points."""
     depth = max(int(np.log2(len(points) / per_place)), 2)
     cells = _halved(points, np.arange(len(points)), np.array([[-np.inf] * 2, [np.inf] * 2]), depth)
-    wanted = max(round(min(SHARE_ASIDE, most / len(points)) * len(cells)), 1)
+    wanted = max(round(min(HELD_OUT_SHARE, most / len(points)) * len(cells)), 1)
     places = []
     for members, box in (cells[index] for index in spread(len(cells), wanted)):
         near = np.array([points[members].min(0) - SURROUNDINGS_M, points[members].max(0) + SURROUNDINGS_M])

@@ -1,4 +1,4 @@
-"""Examines the networks now and then while they train, and keeps their best state."""
+"""Validates the networks now and then while they train, and keeps their best state."""
 
 import time
 from pathlib import Path
@@ -10,11 +10,11 @@ from ..trainer import Schedule, State
 from .types import Networks, Result, ValidationSet
 
 MOST_VALIDATIONS, VALIDATION_SHARE = 12, 0.06
-"""Exams are as far apart as keeps them within this share of the budget."""
+"""Validations are as far apart as keeps them within this share of the budget."""
 
 
 class Validator:
-    """Takes the first exam at once. `trained` holds those of `networks` that change."""
+    """Scores the base at once. `trained` holds those of `networks` that change."""
 
     def __init__(
         self, validation: ValidationSet, networks: Networks, trained: nn.Module, schedule: Schedule, path: Path
@@ -26,21 +26,21 @@ class Validator:
             schedule,
             path,
         )
-        self.before = self._take(validation.base)
+        self.before = self._evaluate(validation.base)
         self._validated_at: float | None = None
         self._best: dict[str, float] = checkpoints.read(path, "best")[1] if path.exists() else {"score": -1}
         self._best_result: Result | None = None
 
-    def _take(self, networks: Networks | None = None) -> Result:
+    def _evaluate(self, networks: Networks | None = None) -> Result:
         began, was_training = time.monotonic(), self._trained.training
         self._trained.eval()
-        result = self._validation.take(networks or self._networks)
+        result = self._validation.evaluate(networks or self._networks)
         self._trained.train(was_training)
         self._cost = time.monotonic() - began
         return result
 
     def _validate(self, state: State) -> None:
-        result = self._take()
+        result = self._evaluate()
         state.seconds += self._cost
         state.scores.append([round(state.seconds, 1), result.score])
         if result.score >= self._best["score"]:
@@ -65,4 +65,4 @@ class Validator:
         if not self._path.exists():
             return None
         self._trained.load_state_dict(checkpoints.read(self._path, "best")[0])
-        return self._best_result or self._take(), int(self._best["step"])
+        return self._best_result or self._evaluate(), int(self._best["step"])

@@ -1,67 +1,81 @@
-"""Before and after, in figures and in pictures."""
+"""Says whether a fine-tuned model is better than its base, or that its labels are too few to tell."""
 
-from pathlib import Path
+import math
 from typing import Any
 
-import cv2
-import numpy as np
-import PIL.Image
-import shapely
-from affine import Affine
-
-from ...engine.arrays import Array, Image
-from ...engine.frames import fixed_point, move_shapes, polygons_in, rings, warp
+from ...engine.formatting import counted
+from .interval import CONFIDENCE, Uncertainty
 from .types import Result, ValidationSet
 
 LEAST_GAIN = 1.0
-PICTURE = "comparison.jpg"
-PANEL_PX, GAP_PX, TITLE_PX = 400, 6, 52
-TRUE, FOUND = (60, 230, 110), (255, 214, 0)
+LARGE_GAIN = 5.0
+"""A model is not called no better while it may be better by this much."""
+HEADROOM = 0.75
+"""Labels are asked for as if the margin had to be this much narrower, since with just enough it would be a toss-up."""
+FULL_SHARE = 0.75
+"""A split seldom reaches its limit exactly. Past this share of it, more labels would hold out hardly more."""
 NAMES = {"f1": "Building F1", "area_iou": "Area IoU"}
+WORDS = {
+    "better": (
+        "The new model is better than its base.",
+        "The same labels chose the best state, so expect a little less elsewhere.",
+    ),
+    "no better": ("The new model is no better than its base.", "Keep to the base, or train for longer."),
+    "too few labels": (
+        "There are too few labels to tell whether the new model is better.",
+        "Mark about {more} and train again, or compare the two models by eye on other imagery.",
+    ),
+    "too close": (
+        "It is too close to tell whether the new model is better.",
+        "Train for longer, or compare the two models by eye on other imagery.",
+    ),
+}
+"""Each outcome's headline and advice."""
+
+
+def _more_labels(uncertainty: Uncertainty, gain: float, units: int, validation: ValidationSet) -> int:
+    """How many more would, if the gain stayed as it is, lift the interval above 0 or bring it under `LARGE_GAIN`."""
+    if units >= FULL_SHARE * validation.most:
+        return 0
+    wanted = uncertainty.units_for(HEADROOM * max(gain, LARGE_GAIN - gain), validation.most)
+    more = math.ceil(max(wanted - units, 1) / validation.share)
+    return round(more, -1) if more > 20 else more
 
 
 def verdict(before: Result, after: Result, validation: ValidationSet) -> dict[str, Any]:
-    """Better is a higher mean of the figures, with the first and foremost of them no lower."""
-    first = next(iter(before.figures))
-    better = round(after.score - before.score, 1) >= LEAST_GAIN and after.figures[first] >= before.figures[first]
+    """Better is a surely higher mean of the figures, with the first and foremost of them no lower."""
+    units, gain, first = len(before.counts), round(after.score - before.score, 1), next(iter(before.figures))
+    uncertainty = Uncertainty.of(before, after, validation.labels_per_unit)
+    margin, more = uncertainty.margin(units), 0
+    if gain > margin:
+        outcome = "better" if gain >= LEAST_GAIN and after.figures[first] >= before.figures[first] else "no better"
+    elif gain + margin < LARGE_GAIN:
+        outcome = "no better"
+    else:
+        more = _more_labels(uncertainty, gain, units, validation)
+        outcome = "too few labels" if more else "too close"
+    low, high = round(max(gain - margin, -before.score), 1), round(min(gain + margin, 100 - before.score), 1)
+    spread = f" ({CONFIDENCE:.0%} interval: {low:+.1f} to {high:+.1f})" if margin < math.inf else ""
+    headline, advice = WORDS[outcome]
     lines = [
-        f"The new model is {'better' if better else 'no better'} than its base, on {validation.subject} kept aside:",
+        headline,
+        f"On {validation.subject}, held out from training:",
         *(
             f"  {NAMES.get(name, name.capitalize().replace('_f1', ' F1'))}: {value:.1f} → {after.figures[name]:.1f}"
             for name, value in before.figures.items()
         ),
-        "The same labels chose the best state, so expect a little less elsewhere."
-        if better
-        else "Keep to the base, or train on more labels or for longer.",
+        f"  Gain in score: {gain:+.1f}{spread}",
+        advice.format(more=counted(more, f"more {validation.unit}")),
         validation.caveat,
     ]
     return {
-        "better": better,
+        "outcome": outcome,
+        "better": outcome == "better",
         "score_before": before.score,
         "score": after.score,
+        "interval": [low, high] if spread else None,
+        "more_labels": more,
         "before": before.figures,
         "after": after.figures,
         "text": "\n".join(filter(None, lines)),
     }
-
-
-def _panel(image: Image, shapes: Array, colour: tuple[int, int, int]) -> Image:
-    scale = min(PANEL_PX / image.shape[1], 1.5 * PANEL_PX / image.shape[0])
-    panel_from_image = Affine.translation((PANEL_PX - scale * image.shape[1]) / 2, 0) @ Affine.scale(scale)
-    panel = warp(image, panel_from_image, (PANEL_PX, max(round(scale * image.shape[0]), 1)))
-    near = shapes[shapely.intersects(shapes, shapely.box(0, 0, *image.shape[1::-1]))]
-    lines = [fixed_point(ring) for ring in rings(move_shapes(panel_from_image, polygons_in(near)))]
-    cv2.polylines(panel, lines, True, colour, 2, cv2.LINE_AA, 4)
-    return np.pad(panel, ((0, GAP_PX), (GAP_PX // 2,) * 2, (0, 0)), constant_values=255)
-
-
-def draw_comparison(before: Result, after: Result, path: Path) -> None:
-    columns = {
-        "Labels": [_panel(view.image, view.true, TRUE) for view in before.views],
-        "Before": [_panel(view.image, view.found, FOUND) for view in before.views],
-        "After": [_panel(view.image, view.found, FOUND) for view in after.views],
-    }
-    for title, panels in columns.items():
-        panels.insert(0, np.full((TITLE_PX, PANEL_PX + GAP_PX, 3), 255, np.uint8))
-        cv2.putText(panels[0], title, (GAP_PX, TITLE_PX - 14), cv2.FONT_HERSHEY_DUPLEX, 1.3, (30,) * 3, 2, cv2.LINE_AA)
-    PIL.Image.fromarray(np.hstack([np.vstack(panels) for panels in columns.values()])).save(path, quality=88)

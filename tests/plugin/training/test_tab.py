@@ -69,7 +69,7 @@ def test_reviewed_roofs_train_a_model_that_survives_a_kill_and_predicts(app, tab
     app.press(review.toggle)
     verdicts = [each.attributes() for each in features(path, "buildings")]
     tab.name.setText("Förort")
-    begin(app, tab, "roofs", lambda: any(tmp_path.glob("home/training/*/*/checkpoint.safetensors")))
+    begin(app, tab, "roofs", lambda: any(tmp_path.glob("home/training/*/.mansard-model/*/checkpoint.safetensors")))
     assert tab.progress.labels.text().startswith("12 roofs from reviewed results. 1 rejected")
     assert tab.progress.plot.losses and tab.progress.status.text().endswith("left")
     assert app.roof_controller.engine.request("can_open", {"raster": str(town.raster)}) and tab.progress.task
@@ -93,8 +93,7 @@ def test_reviewed_roofs_train_a_model_that_survives_a_kill_and_predicts(app, tab
     app.settle()
     model = tab.models.chosen()
     assert model.name == "Förort" and model.entry("training", "steps") > 1 and not any(tmp_path.glob("home/training/*"))
-    # The labels are the base's own roofs, so nothing can beat it.
-    assert "no better" in tab.models.verdict.text() and not tab.models.comparison.picture.isNull()
+    assert "too few labels to tell" in tab.models.verdict.text() and not tab.models.comparison.picture.isNull()
     assert app.run.model.model() == "" and [each.attributes() for each in features(path, "buildings")] == verdicts
 
     app.press(tab.models.buttons["Use"])
@@ -132,7 +131,7 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     assert tab.progress.labels.text() == f"{len(before) + 3} windows in 3 photos."
     app.press(tab.progress.stop)
     app.settle()
-    assert "on 1 photo kept aside:\n  Window F1" in tab.models.verdict.text()
+    assert "On 1 photo, held out from training:\n  Window F1" in tab.models.verdict.text()
     app.press(tab.models.comparison)
     assert tab.models.comparison.findChild(QDialog).close()
     app.press(tab.models.buttons["Use"])
@@ -180,7 +179,7 @@ def test_processing_trains_on_a_memory_layer_and_shows_what_it_skipped(app, tab,
         (feature := QgsFeature()).setGeometry(QgsGeometry(shape))
         labels.dataProvider().addFeatures([feature])
     result = processing.run("mansard:trainroofs", {"INPUT": imagery, "LABELS": labels, "MINUTES": 0.01})
-    assert "kept aside" in result["VERDICT"] and result["BETTER"] == ("no better" not in result["VERDICT"])
+    assert f"Mark about {result['MORE_LABELS']} more roofs" in result["VERDICT"] and result["BETTER"] is False
     assert app.run.model.box.findData(result["MODEL"]) > 0
     (skipped,) = app.shown("Skipped labels")
     assert skipped["cause"] == "under 2 m²" and skipped.geometry().contains(tiny)

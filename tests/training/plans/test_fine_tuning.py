@@ -20,12 +20,11 @@ from mansard.training.trainer import Schedule, State
 from mansard.training.validation import validator
 from mansard.training.validation.spatial_split import spatial_split
 from mansard.training.validation.types import Result, ValidationSet
-from mansard.training.validation.verdict import verdict
 from street import facade
 from support import run
 
 
-def test_places_aside_hold_their_own_points_and_no_others():
+def test_held_out_places_hold_their_own_points_and_no_others():
     points = np.random.default_rng(0).uniform(0, 1000, (640, 2))
     places = spatial_split(points, 150, 20)
     assert sum(len(members) for members, _ in places) == 120
@@ -33,13 +32,13 @@ def test_places_aside_hold_their_own_points_and_no_others():
 
 
 @pytest.mark.parametrize("is_complete", [False, True])
-def test_only_the_complete_area_and_rejections_teach_open_ground(scene, is_complete):
+def test_only_the_complete_area_and_rejections_label_open_ground(scene, is_complete):
     with open_mosaic([scene.raster]) as mosaic:
         *outlines, rejected, unreviewed = move_shapes(mosaic.ground_from_map, np.array(scene.outlines))
         complete = mosaic.extent if is_complete else shapely.Polygon()
         labels = RoofLabels("", list(map(Label, outlines)), [rejected], [unreviewed], complete)
         plan = roof_plan(mosaic, labels, Detail.MAIN, None, choose_device("cpu"))
-    aside = [roof.outline for roof in plan.validation.take.roofs]
+    held_out = [roof.outline for roof in plan.validation.evaluate.roofs]
     every = plan.task.tasks[0].tiles.values()
 
     def weights(shape):
@@ -51,16 +50,16 @@ def test_only_the_complete_area_and_rejections_teach_open_ground(scene, is_compl
             [each.weights[y, x, :2] for each, (x, y) in places if 0 <= min(x, y) <= max(x, y) < 480], 0
         ).tolist()
 
-    assert len(aside) == 4
+    assert len(held_out) == 4
     assert weights(rejected) == [255, 0] and weights(unreviewed) == [0, 255]
     assert weights(shapely.Point(190, 94)) == ([255, 0] if is_complete else [0, 255])
-    assert all(weights(outline) == ([0, 0] if outline in aside else [255, 0]) for outline in outlines)
+    assert all(weights(outline) == ([0, 0] if outline in held_out else [255, 0]) for outline in outlines)
     assert len(plan.task.tasks[1].examples) == 12
 
 
 def test_the_best_state_is_kept_also_across_a_restart(tmp_path):
     network, schedule = torch.nn.Linear(1, 1), Schedule(1, 5, 0, 1, True)
-    validation = ValidationSet("", lambda networks: Result({"f1": networks["only"].bias.item()}, []))
+    validation = ValidationSet("", lambda networks: Result(networks["only"].bias.item(), lambda bias: {"f1": bias}, []))
     for marks in [50, 60, 70, 55], [50, 62, 61]:
         network.bias.data.fill_(50)
         judge = validator.Validator(validation, {"only": network}, network, schedule, tmp_path / "best.safetensors")
@@ -71,14 +70,7 @@ def test_the_best_state_is_kept_also_across_a_restart(tmp_path):
     assert (judge.before.score, result.score, step, network.bias.item()) == (50, 70, 3, 70)
 
 
-@pytest.mark.parametrize(("after", "better"), [((52, 50), True), ((50.5, 50.5), False), ((45, 65), False)])
-def test_a_model_is_better_only_by_a_margin_and_with_no_fewer_right(after, better):
-    before, after = (Result(dict(zip(("f1", "area_iou"), each, strict=True)), []) for each in ((50, 50), after))
-    judged = verdict(before, after, ValidationSet("9 roofs", None))
-    assert judged["better"] == better and ("no better" in judged["text"]) != better
-
-
-def test_footprints_teach_a_finder_that_saw_nothing(scene, tmp_path, capsys):
+def test_footprints_train_a_segmenter_that_saw_nothing(scene, tmp_path, capsys):
     segmenter = load_network("finder")
     segmenter.head.bias.data[:4] -= 12
     save_model(tmp_path / "blind", {"finder": segmenter}, {"name": "Blind"})
@@ -112,7 +104,7 @@ def test_labels_are_placed_on_imagery_that_has_no_crs(scene, tmp_path, capsys, o
     assert "7 roofs from footprints. No area" in capsys.readouterr().err
 
 
-def test_windows_are_tuned_on_an_index_with_photos_aside(tmp_path):
+def test_windows_are_tuned_on_an_index_with_photos_held_out(tmp_path):
     rows = []
     for seed in range(4):
         photo, quads = facade(seed, size=(400, 300))
@@ -123,7 +115,7 @@ def test_windows_are_tuned_on_an_index_with_photos_aside(tmp_path):
         )
     (tmp_path / "index.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert run("train", "windows", "--dataset", tmp_path / "index.jsonl", "-o", tmp_path / "new", "--steps", 1) == 0
-    assert "on 1 photo kept aside" in read_card(tmp_path / "new")["verdict"]["text"]
+    assert "On 1 photo, held out" in (text := read_card(tmp_path / "new")["verdict"]["text"]) and "more photos" in text
 
 
 def test_too_few_labels_and_options_that_do_not_fit_are_refused(scene, tmp_path, capsys):

@@ -1,1 +1,1 @@
-"""Teaches and scores the window network."""
+"""The training task of the window network: batches, targets and losses."""

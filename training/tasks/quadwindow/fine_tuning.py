@@ -1,4 +1,4 @@
-"""Teaches the window network the user's photos mostly as they are, since their next ones will be much the same."""
+"""Fine-tunes the window network on the user's photos mostly as they are, since their next ones will be alike."""
 
 import numpy as np
 from affine import Affine
@@ -29,7 +29,7 @@ def plain_view(facade: Facade, side: int, rng: Generator) -> Facade:
 
 
 class FineTuningTask(WindowTask):
-    """The other views are slanted and hardened as the base's were, so that it does not forget those."""
+    """The other views are warped and corrupted as the base's were, so that it does not forget those."""
 
     def _example(self, side: int, rng: Generator) -> Batch:
         if rng.random() > PLAIN_SHARE:

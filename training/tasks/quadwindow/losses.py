@@ -13,7 +13,7 @@ from .rasteriser import rasterise
 from .targets import MARGIN
 
 PEAKS = 48
-"""The network's own likeliest cells join the taught ones, so that its quality also learns from false windows."""
+"""The network's own likeliest cells join the sampled ones, so that its quality also learns from false windows."""
 
 
 def _mean(values: Tensor, weights: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ def _dense_losses(network: QuadWindow, features: Features, batch: Mapping[str, T
 def window_losses(network: QuadWindow, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
     features = network.look(batch["image"])
     chances, peaks = features.peaks(PEAKS)
-    cells, trained_on = torch.cat([batch["cells"], peaks], 1), batch["cells"].shape[1]
+    cells, sampled = torch.cat([batch["cells"], peaks], 1), batch["cells"].shape[1]
     stages, quality = network.outline(features, cells)
 
     owner = batch["owner"].gather(1, cells)
@@ -72,7 +72,7 @@ def window_losses(network: QuadWindow, batch: Mapping[str, Tensor]) -> dict[str,
         shared = torch.minimum(drawn[-1], true).sum((-2, -1))
         iou = shared / (drawn[-1].sum((-2, -1)) + area - shared).clamp(min=1)
     known = batch["known"][..., ::2, ::2].flatten(1).gather(1, cells).float()
-    judged = known * F.pad((chances > 0.05).float(), (trained_on, 0), value=0.2)
+    judged = known * F.pad((chances > 0.05).float(), (sampled, 0), value=0.2)
     losses = _dense_losses(network, features, batch) | {
         "box": 1.5 * _mean(_box_error(in_box), owned),
         "render": 3 * _mean((drawn - true).square().sum((-2, -1)) / area.clamp(min=100), owned),

@@ -66,10 +66,10 @@ def _verification(windows: Array, side: int) -> Array:
     return np.stack([cv2.resize(each, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) for each in maps])
 
 
-def targets(view: Facade, trained_on: int, rng: Generator) -> dict[str, Array]:
+def targets(view: Facade, sampled: int, rng: Generator) -> dict[str, Array]:
     """The labels of a square view. Row 0 of `boxes` and `masks` stands for no window.
 
-    `owner` is each cell's row there, and `cells` are `trained_on` cells near centres, shared equally among the windows.
+    `owner` is each cell's row there, and `cells` are `sampled` cells near centres, shared equally among the windows.
     """
     side, windows = len(view.image), view.windows[:MOST_WINDOWS]
     cells = side // STRIDE
@@ -78,7 +78,7 @@ def targets(view: Facade, trained_on: int, rng: Generator) -> dict[str, Array]:
     centre, owner, chosen = (
         np.zeros(cells**2, np.float32),
         np.zeros(cells**2, np.int64),
-        rng.integers(cells**2, size=trained_on),
+        rng.integers(cells**2, size=sampled),
     )
     if len(windows):
         rows = np.s_[1 : len(windows) + 1]
@@ -90,7 +90,7 @@ def targets(view: Facade, trained_on: int, rng: Generator) -> dict[str, Array]:
         centre, owner = np.exp(-nearest / (2 * SPREAD**2)), (squared.argmin(0) + 1) * (nearest < OWNED**2)
         chances = (owner > 0) * centre.astype(float) ** 2
         chances /= np.bincount(owner, chances).clip(1e-9)[owner] ** 0.8
-        chosen = rng.choice(cells**2, trained_on, p=chances / chances.sum())
+        chosen = rng.choice(cells**2, sampled, p=chances / chances.sum())
     known = np.ones((side // 4, side // 4), bool) if view.unknown is None else ~view.unknown[2::4, 2::4]
     maps = {"centre": centre.reshape(1, cells, cells), "verification": _verification(view.windows, side)}
     return maps | {"known": known[None], "owner": owner, "cells": chosen, "boxes": boxes, "masks": masks}
