@@ -1,4 +1,4 @@
-"""A roof as corners joined by edges."""
+"""A roof as corners joined by edges, and roofs as faces that meet along edges."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,8 +9,11 @@ from affine import Affine
 
 from ..arrays import Array
 from ..frames import as_complex, as_points, move_points
+from ..io.vector.table import Table
 
 STRAIGHT = np.cos(np.radians(172))
+PROBE = 0.002
+"""How far beside an edge, as a share of its length, its faces are looked for."""
 
 
 @dataclass(frozen=True)
@@ -63,3 +66,43 @@ class Graph:
                     kept[corner] = False
         edges = np.array([(a, b) for a, others in enumerate(joined) for b in others if a < b], int).reshape(-1, 2)
         return Graph(self.corners[kept], (np.cumsum(kept) - 1)[edges])
+
+
+@dataclass(frozen=True)
+class RoofGraph:
+    """The faces and edges of any number of roofs, with their attributes, and which faces meet along each edge.
+
+    Faces are matched to edges by position, so the two need not share their vertices. A shape may be missing.
+    """
+
+    faces: Table
+    edges: Table
+    roof_of_face: Array
+    roof_of_edge: Array
+    ends: Array
+    """(edges, 2, 2) each edge's first and last point."""
+    sides: Array
+    """(edges, 2) the rows of the roof's faces to the left and to the right, with y up. -1 where there is none."""
+
+    @classmethod
+    def of_tables(cls, faces: Table, edges: Table, roof_of_face: Array, roof_of_edge: Array) -> "RoofGraph":
+        points, edge = shapely.get_coordinates(edges.geometry, return_index=True)
+        drawn, first, count = np.unique(edge, return_index=True, return_counts=True)
+        ends = np.full((len(edges.geometry), 2, 2), np.nan)
+        ends[drawn] = points[np.column_stack([first, first + count - 1])]
+        start, end = as_complex(ends[drawn]).T
+        probes = ((start + end) / 2)[:, None] + (end - start)[:, None] * [PROBE * 1j, -PROBE * 1j]
+        probe, face = shapely.STRtree(faces.geometry).query(shapely.points(as_points(probes.ravel())), "intersects")
+        own = roof_of_face[face] == roof_of_edge[drawn[probe // 2]]
+        sides = np.full((len(ends), 2), -1)
+        sides[drawn[probe[own] // 2], probe[own] % 2] = face[own]
+        return cls(faces, edges, roof_of_face, roof_of_edge, ends, sides)
+
+    @property
+    def is_inner(self) -> Array:
+        """The edges along which two faces meet."""
+        return np.asarray((self.sides >= 0).all(1))
+
+    def beside(self, values: Array, outside: Any = np.nan) -> Array:
+        """(edges, 2) of a value that each face has, those to the left and to the right of each edge."""
+        return np.asarray(np.append(values, outside)[self.sides])

@@ -8,17 +8,21 @@ from typing import Any
 
 import numpy as np
 import shapely
+from affine import Affine
+from pyproj import CRS
 
 from ...engine.arrays import Array
 from ...engine.facades.predictor import WindowPredictor, load_window_predictor
-from ...engine.frames import move_shapes, rings
+from ...engine.frames import move_points, move_shapes, rings
 from ...engine.io.outputs import drafting
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.detection.segmenter import BuildingSegmenter
+from ...engine.roofs.export.tables import roof_tables
 from ...engine.roofs.graph import Graph
 from ...engine.roofs.models import load_roof_models
 from ...engine.roofs.pictures import Picture, all_roofs, central_roofs
 from ...engine.roofs.reconstruction.predictor import RoofPredictor
+from ...engine.roofs.types import Roof
 from ..datasets.facades import labelled_windows
 from ..datasets.indexes import BUILDINGS, ROOFS, WINDOWS, Row, read_index
 from .building_metrics import building_counts
@@ -26,8 +30,24 @@ from .roof_metrics import roof_counts
 from .window_metrics import SCORES, window_counts
 
 CHUNK = 64
+PICTURE_CRS = CRS('LOCAL_CS["Picture",UNIT["metre",1]]')
 Results = Iterator[tuple[dict[str, Any], Array]]
 """For each row, what was found in the index's own format, and how it compares with the labels."""
+
+
+def measured(roofs: Sequence[Roof], picture: Picture) -> dict[str, Any]:
+    """The `faces` with their aspects, clockwise from the picture's top, and the `lines` with their roles."""
+    map_from_ground = Affine.scale(1, -1)
+    layers = roof_tables(roofs, map_from_ground, PICTURE_CRS)
+    faces, lines = ([layers[name].row(at) for at in range(len(layers[name].geometry))] for name in ("faces", "edges"))
+
+    def pixels(shape: shapely.Geometry) -> Any:
+        return move_points(~(map_from_ground @ picture.ground_from_image), shapely.get_coordinates(shape)).tolist()
+
+    return {
+        "faces": [{"ring": pixels(face["geometry"].exterior)[:-1], "aspect": face["aspect"]} for face in faces],
+        "lines": [{"line": pixels(line["geometry"]), "role": line["role"]} for line in lines],
+    }
 
 
 def roof_results(rows: Sequence[Row], predictor: RoofPredictor, detail: Detail) -> Results:
@@ -36,7 +56,7 @@ def roof_results(rows: Sequence[Row], predictor: RoofPredictor, detail: Detail) 
         pictures = [Picture(row.image(), row.metres_per_pixel) for row in chunk]
         for row, picture, roofs in zip(chunk, pictures, central_roofs(pictures, predictor, detail), strict=True):
             graph = Graph.of_polygons([face for roof in roofs for face in roof.faces]).moved(~picture.ground_from_image)
-            found = {"corners": graph.corners.tolist(), "edges": graph.edges.tolist()}
+            found = {"corners": graph.corners.tolist(), "edges": graph.edges.tolist()} | measured(roofs, picture)
             yield found, roof_counts(row.graph(), graph, max(picture.image.shape[:2]))
 
 

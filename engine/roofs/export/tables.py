@@ -5,21 +5,30 @@ from typing import Any
 
 import numpy as np
 import shapely
+from affine import Affine
+from pyproj import CRS
 
 from ...arrays import Array
 from ...frames import move_points, move_shapes, polygons_in
+from ...io.elevation.source import Elevation
 from ...io.raster.mosaic import Mosaic
 from ...io.vector.table import Table, renamed
+from ..measurement.heights import fit_roof, with_planes
+from ..measurement.layers import measure_layers
+from ..measurement.plan import move_steps
 from ..types import Roof
 from .schema import RESERVED, ROOF_LAYERS
 
 
-def _table(layer: str, geometry: Array, *columns: Any) -> Table:
-    """The layer's first fields have these columns, and the others are NULL."""
-    fields = ROOF_LAYERS[layer][1].items()
-    table = Table(geometry, {name: np.ma.masked_all(len(geometry), kind) for name, kind in fields})
-    table.columns |= {name: np.array(column, kind) for (name, kind), column in zip(fields, columns, strict=False)}
-    return table
+def _table(layer: str, geometry: Array, **columns: Any) -> Table:
+    """With all the layer's fields in their order, NULL unless given."""
+    return Table(
+        geometry,
+        {
+            name: np.array(columns[name], kind) if name in columns else np.ma.masked_all(len(geometry), kind)
+            for name, kind in ROOF_LAYERS[layer][1].items()
+        },
+    )
 
 
 def _joined(parts: list[Array], empty: Array) -> tuple[Array, Array]:
@@ -27,46 +36,57 @@ def _joined(parts: list[Array], empty: Array) -> tuple[Array, Array]:
     return np.concatenate([empty, *parts]), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
 
 
-class RoofTables:
-    """Numbers buildings from 1, and gives each the attributes of its footprint."""
+def roof_tables(
+    roofs: Sequence[Roof], to_map: Affine, crs: CRS, first_id: int = 1, planes: Array | None = None
+) -> dict[str, Table]:
+    """The measured buildings, faces, edges and corners. `planes` are the faces', from `fit_roof`."""
+    ids = first_id + np.arange(len(roofs))
+    outlines = np.array([roof.outline for roof in roofs], object)
+    faces, of_face = _joined([roof.faces for roof in roofs], np.empty(0, object))
+    ends, of_edge = _joined([roof.graph.corners[roof.graph.edges] for roof in roofs], np.empty((0, 2, 2)))
+    corners, of_corner = _joined([roof.graph.corners for roof in roofs], np.empty((0, 2)))
+    tables = {
+        "buildings": _table(
+            "buildings",
+            shapely.orient_polygons(move_shapes(to_map, outlines)),
+            building_id=ids,
+            confidence=np.round([roof.confidence for roof in roofs], 3),
+            source=[roof.source for roof in roofs],
+        ),
+        "faces": _table("faces", shapely.orient_polygons(move_shapes(to_map, faces)), building_id=ids[of_face]),
+        "edges": _table(
+            "edges",
+            shapely.linestrings(move_points(to_map, ends)),
+            building_id=ids[of_edge],
+            kind=np.where(_joined([roof.on_outline for roof in roofs], np.empty(0))[0], "outline", "inner"),
+            confidence=_joined([roof.edge_confidence for roof in roofs], np.empty(0))[0].round(3),
+        ),
+        "corners": _table("corners", shapely.points(move_points(to_map, corners)), building_id=ids[of_corner]),
+    }
+    slopes = _joined([roof.slopes for roof in roofs], np.empty((0, 3)))[0]
+    slopes[:, :2] = move_steps(to_map, slopes[:, :2])
+    return measure_layers(tables if planes is None else with_planes(tables, crs, planes), crs, slopes=slopes)
 
-    def __init__(self, mosaic: Mosaic, attributes: dict[str, Array]) -> None:
+
+class RoofTables:
+    """Numbers buildings from 1, measures them, and gives each the attributes of its footprint.
+
+    With `elevation` the roofs get pitches and heights, which also split and merge their faces if `may_redraw`.
+    """
+
+    def __init__(
+        self, mosaic: Mosaic, attributes: dict[str, Array], elevation: Elevation | None = None, may_redraw: bool = True
+    ) -> None:
         self.mosaic, self._attributes, self._count = mosaic, renamed(attributes, RESERVED), 0
+        self._elevation, self._may_redraw = elevation, may_redraw
 
     def __call__(self, roofs: Sequence[Roof], coverage: shapely.Geometry | None) -> dict[str, Table]:
-        to_map, ids = self.mosaic.map_from_ground, self._count + 1 + np.arange(len(roofs))
+        to_map, planes = self.mosaic.map_from_ground, None
+        if self._elevation and roofs:
+            fits = [fit_roof(roof, self._elevation, to_map, self._may_redraw) for roof in roofs]
+            roofs, planes = [roof for roof, _ in fits], np.concatenate([each for _, each in fits])
+        tables = roof_tables(roofs, to_map, self.mosaic.crs, self._count + 1, planes)
         self._count += len(roofs)
-        outlines = shapely.orient_polygons(move_shapes(to_map, np.array([roof.outline for roof in roofs], object)))
-        faces, of_face = _joined([roof.faces for roof in roofs], np.empty(0, object))
-        ends, of_edge = _joined([roof.graph.corners[roof.graph.edges] for roof in roofs], np.empty((0, 2, 2)))
-        corners, of_corner = _joined([roof.graph.corners for roof in roofs], np.empty((0, 2)))
-        faces, ends = shapely.orient_polygons(move_shapes(to_map, faces)), move_points(to_map, ends)
-        # The ground frame is true at the scene's centre; measures are taken where the building stands.
-        metres = self.mosaic.ruler.scales(shapely.bounds(outlines).reshape(-1, 2, 2).mean(1))
-        square_metres = abs(np.linalg.det(metres))
-        lengths = np.linalg.norm(metres[of_edge] @ (ends[:, 1] - ends[:, 0])[..., None], axis=(1, 2))
-        tables = {
-            "buildings": _table(
-                "buildings",
-                outlines,
-                ids,
-                np.round([roof.confidence for roof in roofs], 3),
-                (shapely.area(outlines) * square_metres).round(2),
-                [len(roof.faces) for roof in roofs],
-                [roof.source for roof in roofs],
-            ),
-            "faces": _table("faces", faces, ids[of_face], (shapely.area(faces) * square_metres[of_face]).round(2)),
-            "edges": _table(
-                "edges",
-                shapely.linestrings(ends),
-                ids[of_edge],
-                np.where(_joined([roof.on_outline for roof in roofs], np.empty(0))[0], "outline", "inner"),
-                lengths.round(2),
-                _joined([roof.edge_confidence for roof in roofs], np.empty(0))[0].round(3),
-            ),
-            "corners": _table("corners", shapely.points(move_points(to_map, corners)), ids[of_corner]),
-            "coverage": _table("coverage", move_shapes(to_map, polygons_in(coverage))),
-        }
         footprints = [roof.footprint for roof in roofs if roof.footprint is not None]
         tables["buildings"].columns |= {name: values[footprints] for name, values in self._attributes.items()}
-        return tables
+        return tables | {"coverage": Table(move_shapes(to_map, polygons_in(coverage)))}

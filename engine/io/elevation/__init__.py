@@ -1,0 +1,1 @@
+"""Heights from surface models and point clouds."""

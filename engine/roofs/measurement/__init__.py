@@ -1,0 +1,1 @@
+"""What roofs measure: aspect, pitch, the roles of edges, and heights."""
