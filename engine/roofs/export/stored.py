@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyogrio.raw
 import shapely
 from pyproj import CRS
 
@@ -104,4 +105,12 @@ class StoredRoofs:
             while name.lower() in map(str.lower, columns):
                 name = f"user_{name}"
             columns[name] = column
+        if layer == "buildings":
+            columns["review"][:] = [str(verdict or "").strip().lower() or None for verdict in columns["review"]]
         return Table(_unwrapped(stored.geometry), columns)
+
+    def fids(self, layer: str) -> Array:
+        """The feature ids of a whole layer, in the order of its rows."""
+        if layer not in self._names:
+            return np.empty(0, int)
+        return np.asarray(pyogrio.raw.read(self.path, layer=self._names[layer], columns=[], return_fids=True)[1])

@@ -25,12 +25,16 @@ def test_fields_and_layers_that_a_file_lacks_read_as_null(tmp_path):
 
 def test_promoted_shapes_other_types_and_a_reprojected_layer_are_restored(tmp_path):
     multi = [shapely.MultiPolygon([box]) for box in BOXES]
-    path = save(tmp_path / "a.gpkg", "Buildings", multi, BUILDING_ID=[1.0, None, 3.0], review=["rejected", "", None])
+    path = save(tmp_path / "a.gpkg", "Buildings", multi, BUILDING_ID=[1.0, None, 3.0], review=["Rejected ", "", None])
     roofs = StoredRoofs(save(path, "faces", multi, 4326, building_id=["1", "3", "3"]))
     buildings, faces = roofs.layer("buildings"), roofs.layer("faces")
     assert list(buildings.geometry) == BOXES and shapely.equals_exact(faces.geometry, BOXES, 1e-6).all()
     assert rows_by_building(buildings) == {1: [0], None: [1], 3: [2]} and rows_by_building(faces) == {1: [0], 3: [1, 2]}
-    assert buildings.columns["review"].tolist() == ["rejected", None, None]
+    assert buildings.columns["review"].tolist() == ["rejected", None, None] and roofs.fids("faces").tolist() == [
+        1,
+        2,
+        3,
+    ]
 
 
 def test_a_field_of_the_user_that_has_a_name_of_ours_is_kept_apart(tmp_path):
