@@ -35,7 +35,11 @@ def imports(root, package):
 @pytest.mark.parametrize("package", MAY_IMPORT)
 def test_imports_run_one_way(root, package):
     names = [name for _, name in imports(root, package)]
-    assert {name[1] for name in names if name[0] == "mansard"} <= MAY_IMPORT[package] | {"durations", "limits"}
+    assert {name[1] for name in names if name[0] == "mansard"} <= MAY_IMPORT[package] | {
+        "durations",
+        "limits",
+        "renames",
+    }
     outside = {name[0] for name in names} - {"mansard"}
     if package == "plugin":
         assert outside <= (sys.stdlib_module_names - {"multiprocessing"}) | {"qgis", "osgeo"}

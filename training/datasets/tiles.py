@@ -11,6 +11,7 @@ from ...engine.frames import move_shapes, warp
 from .indexes import BUILDINGS, Row
 
 STITCHED_METRES = 160
+GEOREFERENCED = "bounds", "metres_per_pixel"
 
 
 @dataclass(frozen=True)
@@ -22,18 +23,18 @@ class Tile:
     """Where a stitched tile has imagery."""
 
 
-def _rescaled(row: Row, metres_per_pixel: float) -> Tile:
+def _rescaled(row: Row, metres_per_pixel: float, buildings: Array) -> Tile:
     image = row.image()
     size = np.maximum(np.round(np.multiply(image.shape[1::-1], row.metres_per_pixel / metres_per_pixel)), 1)
     tile_from_image = Affine.scale(*size / image.shape[1::-1])
-    return Tile(
-        warp(image, tile_from_image, (int(size[0]), int(size[1]))), move_shapes(tile_from_image, row.buildings())
-    )
+    return Tile(warp(image, tile_from_image, (int(size[0]), int(size[1]))), move_shapes(tile_from_image, buildings))
 
 
 def _stitched(rows: list[Row], metres_per_pixel: float) -> list[Tile]:
-    if lacking := next((row for row in rows if not row.has(("bounds", "metres_per_pixel"))), None):
-        raise lacking.refusal("roof crops teach the segmenter only if they have bounds and metres_per_pixel")
+    if lacking := next((row for row in rows if not row.has(GEOREFERENCED)), None):
+        raise lacking.refusal(
+            "roof crops train the segmenter by themselves only if they have bounds and metres_per_pixel"
+        )
     bounds = np.array([row.bounds() for row in rows])
     units_per_metre = (bounds[0, 2] - bounds[0, 0]) / (rows[0].size[0] * rows[0].metres_per_pixel)
     pixel = metres_per_pixel * units_per_metre
@@ -64,9 +65,15 @@ def _stitched(rows: list[Row], metres_per_pixel: float) -> list[Tile]:
     return tiles
 
 
+def cutouts_of(rows: list[Row], metres_per_pixel: float) -> list[Tile]:
+    """Roof crops with their one outline each, for pasting into tiles."""
+    cutouts = [_rescaled(row, metres_per_pixel, np.array([shapely.union_all(row.graph().faces())])) for row in rows]
+    return [cutout for cutout in cutouts if isinstance(cutout.buildings[0], shapely.Polygon)]
+
+
 def tiles_of(rows: list[Row], metres_per_pixel: float) -> list[Tile]:
     if rows[0].has(BUILDINGS):
-        return [_rescaled(row, metres_per_pixel) for row in rows]
+        return [_rescaled(row, metres_per_pixel, row.buildings()) for row in rows]
     return _stitched(rows, metres_per_pixel)
 
 

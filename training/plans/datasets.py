@@ -13,7 +13,7 @@ from ...engine.runtime.devices import Device
 from ..datasets.facades import facades_of
 from ..datasets.indexes import BUILDINGS, ROOFS, WINDOWS, Row, read_index
 from ..datasets.roofs import examples_of
-from ..datasets.tiles import tiles_of
+from ..datasets.tiles import GEOREFERENCED, cutouts_of, tiles_of
 from ..tasks.base import Mixture, Task
 from ..tasks.cornerformer.distillation import DistillationTask
 from ..tasks.cornerformer.task import RoofTask
@@ -30,12 +30,20 @@ Datasets = Sequence[tuple[Path, Detail]]
 """Indexes, each with how fine its roof labels go."""
 
 
+def _segmenter_task(sets: list[list[Row]], metres_per_pixel: float) -> Task:
+    """Roof crops with no place on the map are pasted into the tiles of the other sets."""
+    pixel, distinct = metres_per_pixel / OVERSAMPLING, {rows[0].index: rows for rows in sets}
+    loose = [index for index, rows in distinct.items() if not (rows[0].has(BUILDINGS) or rows[0].has(GEOREFERENCED))]
+    cutouts = [] if len(loose) == len(distinct) else [c for i in loose for c in cutouts_of(distinct.pop(i), pixel)]
+    tiles = {index: tiles_of(rows, pixel) for index, rows in distinct.items()}
+    return SegmenterTask([tiles[rows[0].index] for rows in sets if rows[0].index in tiles], metres_per_pixel, cutouts)
+
+
 def _task(role: str, network: Any, datasets: Datasets, rows: dict[Path, list[Row]], is_new: bool) -> Task:
     if role == "windows":
         return (WindowTask if is_new else FineTuningTask)([facades_of(rows[path]) for path, _ in datasets])
     if role == "finder":
-        tiles = {path: tiles_of(own, network.config.metres_per_pixel / OVERSAMPLING) for path, own in rows.items()}
-        return SegmenterTask([tiles[path] for path, _ in datasets])
+        return _segmenter_task([rows[path] for path, _ in datasets], network.config.metres_per_pixel)
     sets = [examples_of(rows[path], detail) for path, detail in datasets]
     if not any(sets):
         raise InputError("The data sets hold no roof whose edges enclose a face.")

@@ -5,7 +5,7 @@ import numpy as np
 from affine import Affine
 from numpy.random import Generator
 
-from ...engine.arrays import Image
+from ...engine.arrays import Array, Image
 
 LUMA = np.array([0.3, 0.59, 0.11])
 
@@ -30,6 +30,24 @@ def recolour(image: Image, rng: Generator, strength: float = 1) -> Image:
     return cv2.LUT(cv2.transform(image, np.ascontiguousarray(mix)), (levels.clip(0, 1) * 255).astype(np.uint8))
 
 
+def compress(image: Image, rng: Generator) -> Image:
+    _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 90))])
+    return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+
+
+def sharpen(image: Image, rng: Generator) -> Image:
+    """An unsharp mask, as many providers of imagery apply."""
+    amount = rng.uniform(0.3, 1.5)
+    return cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (0, 0), rng.uniform(0.7, 2.5)), -amount, 0)
+
+
+def half_plane(width: int, height: int, rng: Generator) -> Array:
+    """Where there is imagery, if its border runs through a window."""
+    y, x = np.ogrid[:height, :width]
+    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.5 else rng.integers(4) * np.pi / 2
+    return np.asarray((x / width - 0.5) * np.cos(angle) + (y / height - 0.5) * np.sin(angle) < rng.uniform(0.1, 0.45))
+
+
 def coarsen(image: Image, factor: float, rng: Generator) -> Image:
     """The image with pixels `factor` times as large, some noise and perhaps JPEG blocks, back at its own size."""
     height, width = image.shape[:2]
@@ -38,8 +56,7 @@ def coarsen(image: Image, factor: float, rng: Generator) -> Image:
     noise = rng.standard_normal((*small.shape[:2], 1), np.float32) * rng.uniform(0, 4)
     small = (small + noise).clip(0, 255).astype(np.uint8)
     if rng.random() < 0.3:
-        _, packed = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 90))])
-        small = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        small = compress(small, rng)
     return cv2.resize(small, (width, height), interpolation=cv2.INTER_LINEAR)
 
 

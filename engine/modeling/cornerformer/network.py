@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from ..backbone import Backbone
 from ..tensors import constant, exactly
+from .aspect_field import AspectField
 from .candidates import Candidates, propose_edges
 from .corner_decoder import DIRECTIONS, CornerDecoder
 from .corner_features import ProposalFeatures
@@ -26,6 +27,8 @@ class Features(NamedTuple):
     """(batch, 6, height / stride, width / stride) confidence logits."""
     size: Tensor
     """The crop's (width, height)."""
+    aspects: Tensor | None
+    """The aspect field's logits, if the network has one."""
 
 
 class Edges(NamedTuple):
@@ -53,6 +56,7 @@ class CornerFormer(nn.Module):
         self.pfem = Pfem(config)
         self.edge_decoder = EdgeDecoder(config)
         self.classify = nn.Linear(config.width, 1)
+        self.aspect_field = AspectField(config) if config.aspect_field else None
 
     def look(self, images: Tensor, prompts: Tensor, details: Tensor) -> Features:
         """The dense half of the network.
@@ -65,7 +69,8 @@ class CornerFormer(nn.Module):
         levels = self.backbone(images, self.hint(prompts[:, None]) + self.detail(details)[:, :, None, None])
         coarse = self.encoder(levels[3:])
         fine, maps = self.corner_decoder(levels, coarse)
-        return Features(coarse, fine, maps, constant([images.shape[2], images.shape[1]], maps))
+        aspects = self.aspect_field(fine) if self.aspect_field else None
+        return Features(coarse, fine, maps, constant([images.shape[2], images.shape[1]], maps), aspects)
 
     def corners(self, features: Features) -> Corners:
         with exactly(features.maps):
@@ -77,7 +82,10 @@ class CornerFormer(nn.Module):
             candidates = propose_edges(corners, features.maps, features.size, self.config)
         positions = candidates.ends / features.size
         encoding = self.position(cosine_encoding(positions, self.config.width).flatten(2))
-        boosted = self.pfem(self.proposals(features.fine, corners.xy, candidates, features.size), encoding, candidates)
+        proposals = self.proposals(features.fine, corners.xy, candidates, features.size)
+        if self.aspect_field and features.aspects is not None:
+            proposals = proposals + self.aspect_field.across(features.aspects, candidates, features.size)
+        boosted = self.pfem(proposals, encoding, candidates)
         decoded = self.edge_decoder(boosted, encoding, positions.mean(2), features.coarse, self.pfem.feed_forward)
         return Edges(candidates, self.classify(boosted)[..., 0].float(), self.classify(decoded)[..., 0].float())
 

@@ -25,6 +25,7 @@ class Config:
     max_pairs: int
     pairs_per_corner: int
     """Candidate edges that reach attention, for each corner, up to `max_pairs`."""
+    aspect_field: bool = False
 
     @property
     def stride(self) -> int:
@@ -66,5 +67,6 @@ PRESETS = {
         max_corners=256,
         max_pairs=640,
         pairs_per_corner=3,
+        aspect_field=True,
     ),
 }

@@ -19,7 +19,7 @@ from ....engine.synthetic.scene import PLOTS_M
 from ...batches import Batch
 from ...datasets.roofs import Example
 from ..teacher import Teacher
-from .losses import BOOST_WEIGHT, EDGE_WEIGHT, dense_losses
+from .losses import ASPECT_WEIGHT, BOOST_WEIGHT, EDGE_WEIGHT, dense_losses
 from .task import RoofTask
 
 BLOCKS, METRES, PLOT_M = 6, 0.15, 14
@@ -53,6 +53,9 @@ class DistillationTask:
         inputs = batch["image"], batch["prompt"], batch["detail"]
         (first, corners, edges), features = self.teacher(*inputs), network.look(*inputs)
         dense = sum(dense_losses(features, first.maps.sigmoid()).values())
+        if first.aspects is not None and features.aspects is not None:
+            errors = F.cross_entropy(features.aspects, first.aspects.softmax(1), reduction="none")
+            dense += 2 * ASPECT_WEIGHT * (errors * (batch["aspects"] >= 0)).mean()
         # With the base's maps and corners, the candidate edges are the base's too.
         own = network.connect(features._replace(maps=first.maps), corners)
         weight = edges.candidates.real / edges.candidates.real.sum().clamp(min=1)

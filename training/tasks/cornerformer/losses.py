@@ -1,4 +1,4 @@
-"""CornerFormer's four losses (equation 10), and one for the mask of the roof that is meant."""
+"""CornerFormer's four losses (equation 10), one for the mask of the roof that is meant, and one for its aspects."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ....engine.arrays import Array
+from ....engine.modeling.cornerformer.aspect_field import ASPECTS
 from ....engine.modeling.cornerformer.corner_decoder import DIRECTIONS, LINE, ROOF
 from ....engine.modeling.cornerformer.direction_corners import MIN_SCORE, Corners
 from ....engine.modeling.cornerformer.network import CornerFormer, Features
@@ -15,19 +16,29 @@ from ....engine.modeling.tensors import constant
 from ...batches import Batch
 from .targets import Truth, edge_targets, match_corners
 
-BOOST_WEIGHT, EDGE_WEIGHT = 0.5, 1.5
+BOOST_WEIGHT, EDGE_WEIGHT, ASPECT_WEIGHT = 0.5, 1.5, 0.3
 PEAK_WEIGHT = 3.0
 """Extra weight at a corner's peak. A spare corner can be dropped later; a missed one takes its edges with it."""
 
 
 def dense_losses(features: Features, maps: Tensor, known: Tensor | float = 1.0) -> dict[str, Tensor]:
-    """For the confidence maps. `known` is 0 where corners and lines are not."""
+    """For the confidence maps. `known` is 0 where the absence of a corner or a line says nothing."""
     errors = F.binary_cross_entropy_with_logits(features.maps, maps, reduction="none")
+    weights = known + (1 - known) * (maps > 0.05)
     return {
-        "direction": 12 * (errors[:, DIRECTIONS] * (1 + PEAK_WEIGHT * maps[:, DIRECTIONS]) * known).mean(),
-        "segment": 3 * (errors[:, LINE] * known).mean(),
+        "direction": 12
+        * (errors[:, DIRECTIONS] * (1 + PEAK_WEIGHT * maps[:, DIRECTIONS]) * weights[:, DIRECTIONS]).mean(),
+        "segment": 3 * (errors[:, LINE] * weights[:, LINE]).mean(),
         "mask": 1.5 * errors[:, ROOF].mean(),
     }
+
+
+def aspect_loss(logits: Tensor, classes: Tensor) -> Tensor:
+    """Cross-entropy, in which the two neighbouring directions share a fifth of a label."""
+    labels = F.one_hot(classes + 1, ASPECTS + 2)[..., 1:].float()
+    pitched = labels[..., :ASPECTS]
+    labels[..., :ASPECTS] = 0.8 * pitched + 0.1 * (pitched.roll(1, -1) + pitched.roll(-1, -1))
+    return -(labels * logits.permute(0, 2, 3, 1).log_softmax(-1)).sum() / (0.5 * classes.numel())
 
 
 def _training_corners(found: Corners, truths: Sequence[Truth]) -> tuple[Corners, Array]:
@@ -53,6 +64,8 @@ def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
     dense = dense_losses(features, batch["maps"][:, :-1], batch["maps"][:, -1:])
     if not batch["truths"]:
         return {"locate": 2 * dense["mask"]}
+    if features.aspects is not None:
+        dense["aspect"] = ASPECT_WEIGHT * aspect_loss(features.aspects, batch["aspects"])
     corners, table = _training_corners(network.corners(features), batch["truths"])
     edges = network.connect(features, corners)
     labels = [

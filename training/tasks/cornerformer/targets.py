@@ -13,6 +13,7 @@ from shapely import Polygon
 
 from ....engine.arrays import Array
 from ....engine.frames import as_complex, fixed_point, paint
+from ....engine.modeling.cornerformer.aspect_field import ASPECTS
 from ....engine.modeling.cornerformer.direction_corners import COMPASS
 from ....engine.roofs.graph import Graph
 from ...batches import Batch, stacked
@@ -42,15 +43,29 @@ def direction_maps(graph: Graph, shape: tuple[int, int], stride: int) -> Array:
 
 
 def dense_targets(crop: Crop, stride: int) -> Array:
-    """The six confidence maps, and a seventh that is 0 where corners and lines are not known."""
+    """The six confidence maps, and a seventh that is 0 where a corner or a line that is not labelled may lie.
+
+    On a roof of which only the outline is labelled, that includes the outline itself, where ridges end.
+    """
     height, width = crop.image.shape[:2]
     shape = height // stride, width // stride
     lines = np.zeros((height, width), np.uint8)
     cv2.polylines(lines, list(fixed_point(crop.graph.corners[crop.graph.edges])), False, 255, 2, cv2.LINE_AA, 4)
     line = cv2.resize(lines, shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
     roof = paint(crop.outline, (width, height), stride)
-    known = np.ones(shape, np.float32) if crop.inside_known else 1 - roof * (line < 0.1)
+    known = np.ones(shape, np.float32) if crop.inside_known else 1 - cv2.dilate(roof, np.ones((3, 3)))
     return np.concatenate([direction_maps(crop.graph, shape, stride), [line, roof, known]], dtype=np.float32)
+
+
+def aspect_targets(crop: Crop, stride: int) -> Array:
+    """Each cell's class in the aspect field, or -1 where that is not known."""
+    size = crop.image.shape[1], crop.image.shape[0]
+    classes = np.zeros((size[1] // stride, size[0] // stride), np.uint8)
+    for face, downhill in zip(crop.faces, crop.downhill, strict=True):
+        if np.isfinite(downhill):
+            number = round(np.angle(downhill) / (2 * np.pi) * ASPECTS) % ASPECTS if abs(downhill) > 0.5 else ASPECTS
+            classes[paint(face, size, stride) > 0.6] = number + 1
+    return np.asarray(classes * (paint(crop.outline, size, stride) > 0.5), np.int64) - 1
 
 
 @dataclass(frozen=True)
@@ -63,7 +78,7 @@ class Truth:
     """Where a candidate that is not labelled may still be an edge."""
 
 
-def batch_of(crops: Sequence[Crop], stride: int, reading: bool = True) -> Batch:
+def batch_of(crops: Sequence[Crop], stride: int, with_edges: bool = True) -> Batch:
     """A batch for locating has no `truths`."""
     batch = stacked(
         [
@@ -71,8 +86,9 @@ def batch_of(crops: Sequence[Crop], stride: int, reading: bool = True) -> Batch:
             for c in crops
         ]
     )
+    batch["aspects"] = np.stack([aspect_targets(crop, 2 * stride) for crop in crops])
     radius = 2.5 + 0.016 * max(crops[0].image.shape)
-    truths = [Truth(c.graph, radius, None if c.inside_known else c.outline.buffer(3, 2)) for c in crops if reading]
+    truths = [Truth(c.graph, radius, None if c.inside_known else c.outline.buffer(3, 2)) for c in crops if with_edges]
     return batch | {"truths": truths}
 
 
@@ -106,4 +122,8 @@ def edge_targets(match: Array, pairs: Array, ends: Array, truth: Truth) -> tuple
     true = adjacent[match[pairs[:, 0]], match[pairs[:, 1]]]
     if truth.unknown is None:
         return true, np.ones_like(true)
-    return true, true | ~shapely.contains_xy(truth.unknown, ends.mean(1))
+    # A side of the outline that runs through another corner may be two edges, with a ridge between them.
+    others = shapely.multipoints(ends[match[pairs] < 0])
+    whole = true.copy()
+    whole[true] = ~shapely.dwithin(shapely.linestrings(ends[true]), others, truth.radius)
+    return true, whole | ~shapely.contains_xy(truth.unknown, ends.mean(1))

@@ -12,13 +12,15 @@ from ....engine.roofs.detail import Detail
 from ....engine.roofs.reconstruction.crops import LOCATING_SIZE, SMALLEST, STEP
 from ...batches import Batch
 from ...datasets.roofs import Example
-from ...transforms.roof_crops import locating_crop, reading_crop
+from ...transforms.roof_crops import locating_crop, prompted_crop
 from .losses import roof_losses
 from .targets import batch_of
 
 BATCH_PIXELS, MAX_BATCH = 110_000, 14
-LOCATING_SHARE, COARSE_SHARE = 0.11, 0.15
-OUTLINES_WEIGHT = 0.1
+LOCATING_SHARE, COARSE_SHARE = 0.05, 0.25
+OUTLINES_WEIGHT = 0.15
+BACKDROP_METRES = 0.21
+"""On coarser ground a pasted roof would stand out by its sharpness."""
 
 
 def _batch_size(size: Size) -> int:
@@ -35,6 +37,8 @@ class RoofTask:
         """`stride` is that of the network's confidence maps."""
         self.stride = stride
         self.examples = [example for examples in sets for example in examples]
+        self.grounds = [e for e in self.examples if not e.is_building and e.metres_per_pixel < BACKDROP_METRES]
+        self.is_building = np.array([example.is_building for example in self.examples])
         weights = []
         for examples in filter(None, sets):
             intricacy = np.array([len(example.graph.corners) for example in examples]).clip(max=50) ** 0.5
@@ -52,8 +56,8 @@ class RoofTask:
 
     def draw(self, rng: Generator, scale: int) -> Batch:
         if rng.random() < LOCATING_SHARE:
-            examples = self._examples(self.chances, _batch_size(LOCATING_SIZE), scale, rng)
-            return batch_of([locating_crop(example, rng) for example in examples], self.stride, reading=False)
+            examples = self._examples(self.chances * self.is_building, _batch_size(LOCATING_SIZE), scale, rng)
+            return batch_of([locating_crop(example, rng) for example in examples], self.stride, with_edges=False)
         bucket = rng.choice(self.sizes, p=self.chances_to_lead)
         coarse = rng.random() < COARSE_SHARE
         zoom = rng.uniform(0.55, 0.85) if coarse else rng.lognormal(0.06, 0.13)
@@ -61,7 +65,9 @@ class RoofTask:
         examples = self._examples(
             self.chances * (self.sizes == bucket).all(1), _batch_size((width, height)), scale, rng
         )
-        return batch_of([reading_crop(example, (width, height), coarse, rng) for example in examples], self.stride)
+        return batch_of(
+            [prompted_crop(example, (width, height), coarse, self.grounds, rng) for example in examples], self.stride
+        )
 
     def losses(self, network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
         return roof_losses(network, batch)

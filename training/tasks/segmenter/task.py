@@ -11,19 +11,21 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ....engine.arrays import BLANK, Array, Image
-from ....engine.frames import paint, warp
+from ....engine.frames import paint, polygons_in, warp
 from ....engine.modeling.segmenter import SegmenterNetwork
 from ...batches import Batch, stacked
 from ...datasets.tiles import Tile, keeps_attached_apart
-from ...transforms.augment import coarsen, recolour, turn
+from ...transforms.augment import coarsen, compress, half_plane, recolour, sharpen, turn
 from ...transforms.copy_paste import roofs_of, with_terraces
+from ...transforms.cutouts import with_cutouts
 from ...transforms.hard_negatives import with_fields
+from ...transforms.roof_surfaces import add_solar_panels
 from .losses import cross_entropy, dice, segmenter_losses
 from .targets import building_maps, shown
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-FARMLAND_SHARE, COPY_PASTE_SHARE = 0.1, 0.25
+FARMLAND_SHARE, COPY_PASTE_SHARE, CUTOUT_SHARE, SOLAR_SHARE = 0.08, 0.15, 0.25, 0.15
 SOLID, MERGED_WEIGHT = 0.85, 0.2
 """In a set that merges attached buildings, an outline that fills less of its hull may be several. That it shows no
 border inside then counts for little. If it counted for nothing, the network would see borders all over such roofs."""
@@ -44,7 +46,8 @@ def _rectangles(side: int, count: int, rng: Generator) -> Array:
 class SegmenterTask:
     """A set is drawn from in proportion to the square root of the number of its buildings."""
 
-    def __init__(self, sets: Sequence[list[Tile]]) -> None:
+    def __init__(self, sets: Sequence[list[Tile]], metres_per_pixel: float, cutouts: Sequence[Tile] = ()) -> None:
+        self.pixels_per_metre, self.cutouts = 1 / metres_per_pixel, cutouts
         self.tiles = [(tile, apart) for tiles in sets for apart in [keeps_attached_apart(tiles)] for tile in tiles]
         weights = []
         for tiles in sets:
@@ -73,6 +76,13 @@ class SegmenterTask:
         scale = rng.lognormal(0, 0.22) / OVERSAMPLING
         window_from_tile = Affine.translation(side / 2, side / 2) @ turn(scale, rng) @ Affine.translation(*-centre)
         shapes = shown(tile.buildings, window_from_tile, side)
+        image = warp(tile.image, window_from_tile, (side, side))
+        if self.cutouts and tile.covered is None and rng.random() < CUTOUT_SHARE:
+            pasted = with_cutouts(image, shapes, self.cutouts, scale, self.pixels_per_metre, rng)
+            shapes = np.array([*shapes, *pasted], object)
+        if rng.random() < SOLAR_SHARE:
+            for shape in rng.permutation(polygons_in(shapes))[:4]:
+                add_solar_panels(image, shape, self.pixels_per_metre, rng)
         building, border = building_maps(shapes, side, LINE_PX)
         known = np.ones((side, side), np.float32)
         merged = shapes[shapely.area(shapes) < SOLID * shapely.area(shapely.convex_hull(shapes))]
@@ -80,7 +90,7 @@ class SegmenterTask:
             known -= (1 - MERGED_WEIGHT) * paint(merged, (side, side)) * (border < 0.05)
         covered = np.ones(tile.image.shape[:2], bool) if tile.covered is None else tile.covered
         imagery = warp(covered * np.uint8(255), window_from_tile, (side, side)) > 200
-        return warp(tile.image, window_from_tile, (side, side)), np.stack([building, border, known]), imagery
+        return image, np.stack([building, border, known]), imagery
 
     def _example(self, side: int, rng: Generator) -> Batch:
         tile, apart = self.tiles[rng.choice(len(self.tiles), p=self.chances)]
@@ -103,6 +113,12 @@ class SegmenterTask:
             image, labels = with_terraces(image, labels, self.roofs, rng)
         if rng.random() < 0.15:
             image = coarsen(image, rng.uniform(1, 3), rng)
+        if rng.random() < 0.25:
+            image = sharpen(image, rng)
+        if rng.random() < 0.2:
+            image = compress(image, rng)
+        if rng.random() < 0.15:
+            imagery &= half_plane(side, side, rng)
         if rng.random() < 0.08:
             imagery &= _rectangles(side, 8, rng) == rng.integers(2)
         image = recolour(image, rng, 1.6 if rng.random() < 0.2 else 1)
