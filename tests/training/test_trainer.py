@@ -45,7 +45,7 @@ def test_a_stopped_run_goes_on_to_the_same_weights(scene, tmp_path, monkeypatch)
 def test_a_new_network_learns(scene, tmp_path):
     torch.manual_seed(0)
     task, history = RoofTask([examples_of(read_index(scene.roof_index, ROOFS)[:3], Detail.MAIN)]), []
-    batch = next(each for seed in range(9) if (each := task.draw(np.random.default_rng(seed), 1))["truths"])
+    batch = next(each for seed in range(9) if len((each := task.draw(np.random.default_rng(seed), 1))["truths"]) > 1)
     task.draw = lambda rng, scale: batch
     schedule = trainer.Schedule(0, 30, 0, 2e-3, keep_norms=False)
     network, device = CornerFormer(PRESETS["compact"]), choose_device("cpu")

@@ -31,11 +31,11 @@ def _gable_halves(areas: Array, start: Array, vector: Array, face: Array, beyond
     downhill = np.full(len(areas), UNKNOWN)
     for one, other in np.unique(np.column_stack([face, beyond])[face < beyond], axis=0).tolist():
         shared = (face == one) & (beyond == other)
-        if abs(ridge := vector[shared].sum()) <= 0.95 * abs(vector[shared]).sum():
+        if abs(ridge := vector[shared].sum()) <= max(0.9 * abs(vector[shared]).sum(), 0.6 * areas.sum() ** 0.5):
             continue
         depths = np.array([np.ptp((start[face == each] / ridge).imag) * abs(ridge) for each in (one, other)])
         fills = abs(np.log(areas[[one, other]] / (depths * abs(ridge)))) < 0.4
-        if fills.all() and depths.max() < min(DEPTH_RATIO * depths.min(), 1.1 * abs(ridge)):
+        if fills.all() and depths.max() < min(1.2 * DEPTH_RATIO * depths.min(), 1.1 * abs(ridge)):
             downhill[[one, other]] = np.array([1j, -1j]) * ridge / abs(ridge)
     return downhill
 

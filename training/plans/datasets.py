@@ -1,12 +1,11 @@
 """Courses from data set indexes."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ...engine.errors import InputError
-from ...engine.modeling.cards import read_card
+from ...engine.modeling.cards import data_digests, digest_of, read_card
 from ...engine.modeling.model_files import folder_with, load_network, new_network
 from ...engine.roofs.detail import Detail
 from ...engine.runtime.devices import Device
@@ -59,14 +58,14 @@ def dataset_plan(
     """A new network, from a `preset`, is taught every row and takes no exam."""
     role, rows = ROLES[kind], {path: read_index(path, *FORMATS[kind]) for path in dict(datasets)}
     networks = {role: new_network(role, preset) if preset else load_network(role, base)}
-    digests = {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in rows}
+    digests = {path: digest_of(path.read_bytes()) for path in rows}
     data = [
-        {"index": "/".join(path.resolve().parts[-2:]), "sha256": digests[path], "detail": detail}
+        {"index": "/".join(path.resolve().parts[-2:]), "digest": digests[path], "detail": detail}
         for path, detail in dict.fromkeys(datasets)
     ]
     validation, remark = None, ""
     if not preset:
-        seen = {entry.get("sha256") for entry in read_card(folder_with(role, base)).get("data", [])}
+        seen = data_digests(read_card(folder_with(role, base)))
         validated = kind if kind != "roofs" or any(own[0].has(ROOFS) for own in rows.values()) else "buildings"
         aside = hold_out({path: own for path, own in rows.items() if digests[path] not in seen}, FORMATS[validated][0])
         images = {row.path for own in aside.values() for row in own}

@@ -1,6 +1,5 @@
 """Fine-tunes the segmenter and the roof predictor together, on rasters and the labels that the user has for them."""
 
-import hashlib
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -15,6 +14,7 @@ from ...engine.errors import InputError
 from ...engine.formatting import counted
 from ...engine.frames import move_shapes
 from ...engine.io.raster.mosaic import Mosaic
+from ...engine.modeling.cards import digest_of
 from ...engine.modeling.model_files import load_network
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.graph import Graph
@@ -103,9 +103,9 @@ def roof_plan(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path | N
         ]
     )
     shapes = [*outlines, *(face for roof in labels.roofs if roof.faces is not None for face in roof.faces), is_open]
-    digest = hashlib.sha256(b"".join(shapely.to_wkb(shapes)))
-    digest.update(mosaic.read(Affine.translation(*outlines[0].bounds[:2]), (16, 16))[0].tobytes())
-    data = {"labels": labels.kind, "roofs": len(outlines), "detail": detail, "sha256": digest.hexdigest()}
+    pixels = mosaic.read(Affine.translation(*outlines[0].bounds[:2]), (16, 16))[0].tobytes()
+    digest = digest_of(b"".join([*shapely.to_wkb(shapes), pixels]))
+    data = {"labels": labels.kind, "roofs": len(outlines), "detail": detail, "digest": digest}
     subject = f"{counted(len(numbers), 'roof')} in {counted(len(places), 'place')}"
     caveat = (
         "" if validation.sees_false_roofs else "No area there is marked as complete, so false buildings went uncounted."

@@ -81,7 +81,7 @@ def _cut_off(example: Example, rng: Generator) -> tuple[Example, Polygon | None]
     if not isinstance(outline := example.outline - beyond, Polygon) or outline.area < 0.35 * example.outline.area:
         return example, None
     lines = shapely.union_all(
-        [*shapely.difference(example.graph.lines(), beyond.buffer(-0.05)), outline.boundary], 0.02
+        [*shapely.difference(example.graph.lines(), beyond.buffer(-0.05)), outline.boundary], grid_size=0.02
     )
     cells = polygons_in(shapely.polygonize([lines]))
     cut = replace(example, graph=Graph.of_polygons(cells).without_straight_corners(), outline=outline)
