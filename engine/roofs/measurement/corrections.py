@@ -1,0 +1,87 @@
+"""What a user says of a roof: which way a face falls, its pitch, or an edge's role."""
+
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from ...arrays import Array
+from ...errors import InputError
+from .columns import USER, Layers, changed, numbers, source_of, words
+from .layers import check_pitch, measure_layers, without_roles
+from .plan import Plan, aspect_of
+from .planes import stored_downhill
+from .roles import ROLES
+
+
+def _set(layers: Layers, layer: str, name: str, rows: Array | int, value: object, source: str | None = USER) -> Layers:
+    table = layers[layer]
+    values, sources = (words if name == "role" else numbers)(table, name), words(table, f"{name}_source")
+    values[rows], sources[rows] = value, source
+    return layers | {layer: changed(table, **{name: values, f"{name}_source": sources})}
+
+
+def reconciled(layers: Layers, crs: CRS) -> Layers:
+    """Measures layers in which a user has changed values. A face with a typed pitch of 0 is flat."""
+    faces = layers["faces"]
+    is_level = (numbers(faces, "pitch") == 0) & (source_of(faces, "pitch") == USER)
+    layers = _set(layers, "faces", "aspect", is_level & np.isfinite(numbers(faces, "aspect")), np.nan)
+    return measure_layers(without_roles(layers), crs)
+
+
+def with_pitch(layers: Layers, crs: CRS, pitch: float | None, rows: Array) -> Layers:
+    """Gives a pitch to the faces in the mask `rows`, and 0 to the flat ones. None clears typed pitches."""
+    if pitch is None:
+        typed = rows & (source_of(layers["faces"], "pitch") == USER)
+        return reconciled(_set(layers, "faces", "pitch", typed, np.nan, None), crs)
+    check_pitch(pitch)
+    is_flat = stored_downhill(layers) == 0
+    layers = _set(layers, "faces", "pitch", rows & is_flat & np.isnan(numbers(layers["faces"], "pitch")), 0)
+    return reconciled(_set(layers, "faces", "pitch", rows & ~is_flat, pitch), crs)
+
+
+def _nearest(shapes: Array, place: shapely.Geometry) -> int:
+    if np.isnan(distances := shapely.distance(shapes, place.centroid)).all():
+        raise InputError("There is no roof there. Click on one.")
+    return int(np.nanargmin(distances))
+
+
+def _with_aspect(layers: Layers, crs: CRS, place: shapely.Geometry, is_flat: bool) -> Layers:
+    plan, faces = Plan(layers, crs), layers["faces"]
+    face = _nearest(faces.geometry, place)
+    edges, sides = np.nonzero(plan.graph.sides == face)
+    nearest = _nearest(layers["edges"].geometry[edges], place)
+    aspect = np.nan if is_flat else aspect_of(plan.outward[edges[nearest], sides[nearest]])
+    if is_flat != (stored_downhill(layers)[face] == 0) and np.isfinite(numbers(faces, "pitch")[face]):
+        layers = _set(layers, "faces", "pitch", face, *((0, USER) if is_flat else (np.nan, None)))
+    return reconciled(_set(layers, "faces", "aspect", face, aspect), crs)
+
+
+def correct(
+    layers: Layers,
+    crs: CRS,
+    place: shapely.Geometry,
+    *,
+    aspect: str | None = None,
+    role: str | None = None,
+    pitch: float | None = None,
+    scope: str = "face",
+) -> Layers:
+    """Applies one correction at the middle of `place`.
+
+    Args:
+        aspect: `flat`, or `down` for a face that falls towards its nearest side.
+        role: for the nearest edge. `auto` has it inferred again.
+        pitch: degrees, for the `face` or the `building` as `scope` says. None clears a typed one.
+    """
+    layers = measure_layers(layers, crs)
+    if aspect:
+        return _with_aspect(layers, crs, place, aspect == "flat")
+    if role:
+        edge = _nearest(layers["edges"].geometry, place)
+        return reconciled(_set(layers, "edges", "role", edge, role, USER if role in ROLES else None), crs)
+    face, ids = _nearest(layers["faces"].geometry, place), numbers(layers["faces"], "building_id")
+    rows = ids == ids[face] if scope == "building" else np.arange(len(ids)) == face
+    # A pitch for a face or a building that is all flat says that it slopes after all.
+    if pitch and (stored_downhill(layers)[rows] == 0).all():
+        layers = _set(_set(layers, "faces", "aspect", rows, np.nan, None), "faces", "pitch", rows, pitch)
+    return with_pitch(layers, crs, pitch, rows)
