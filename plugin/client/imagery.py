@@ -4,23 +4,33 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
 from osgeo import gdal
-from qgis.core import Qgis, QgsGeometry, QgsMultiBandColorRenderer, QgsRasterBlockFeedback, QgsRasterLayer, QgsRectangle
+from qgis.core import (
+    Qgis,
+    QgsGeometry,
+    QgsMultiBandColorRenderer,
+    QgsRasterBlockFeedback,
+    QgsRasterLayer,
+    QgsRectangle,
+)
 
-from ..common import IsCancelled, PluginError, Report, cancelling
+from ..common import IsCancelled, PluginError, Report
 from ..files import unwritable
 from ..geometry import metres_per_unit
 from .engine import Engine
+from .raster_feedback import RasterFeedback
 
 WEB_METRES = 0.3
 MARGIN_M = 40
 """Read beyond the area, so that the buildings on its border are whole."""
 PIECE_PX, MOST_PIXELS = 512, 1_000_000_000
+NOT_IN_A_NAME = r"[^\w .()-]+"
 
 
 @contextmanager
@@ -45,6 +55,7 @@ class Imagery:
             raise PluginError(f"The layer {layer.name()} has no CRS. Set one in its properties.")
         self.name, self.crs, self.extent = layer.name(), layer.crs(), layer.extent()
         self._provider, self._web_metres = layer.dataProvider().clone(), web_metres
+        self._feedback = RasterFeedback(layer)
         on_disk = layer.providerType() == "gdal" and os.path.isfile(layer.source())
         self._file = os.path.abspath(layer.source()) if on_disk and layer.crs() == self._provider.crs() else None
         self._is_picture = self._provider.dataType(1) in (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
@@ -56,6 +67,8 @@ class Imagery:
         )
         self.bands = bands if bands and min(bands) > 0 and bands != [1, 2, 3] else None
         """The bands that the user chose to show. QGIS's default is no choice, and leaves it to the engine."""
+        self.stretch: list[float] | None = None
+        """The values of black and of white, and perhaps a gamma, if the user has chosen them."""
 
     def file(
         self,
@@ -67,8 +80,10 @@ class Imagery:
     ) -> str:
         if self._file and engine.request("can_open", {"raster": self._file}, is_cancelled):
             return str(self._file)
-        self._copy(area, folder / "imagery.tif", report, is_cancelled)
-        return str(folder / "imagery.tif")
+        # Results name their imagery by its file.
+        path = folder / f"{re.sub(NOT_IN_A_NAME, '_', self.name).strip(' ._')[:60] or 'imagery'}.tif"
+        self._copy(area, path, report, is_cancelled)
+        return str(path)
 
     def _pixel_size(self, metres: tuple[float, float]) -> tuple[float, float]:
         """In map units: a file's own, or the zoom level nearest to the resolution that is asked of a web layer."""
@@ -94,7 +109,7 @@ class Imagery:
         with _checked(path):
             copy = self._create(path, width, height)
             copy.SetGeoTransform([left, dx, 0, top, 0, -dy])
-        with cancelling(QgsRasterBlockFeedback(), is_cancelled) as feedback:
+        with self._feedback.watching(is_cancelled) as feedback:
             for done, (y, x) in enumerate(pieces):
                 size = min(PIECE_PX, width - x), min(PIECE_PX, height - y)
                 piece = QgsRectangle(left + x * dx, top - (y + size[1]) * dy, left + (x + size[0]) * dx, top - y * dy)
@@ -124,8 +139,9 @@ class Imagery:
         return copy
 
     def _describe(self, band: gdal.Band, number: int) -> None:
-        """Gives a band of the copy its colour or palette, and its nodata value."""
+        """Gives a band of the copy its name, its colour or palette, and its nodata value."""
         provider, colour = self._provider, int(self._provider.colorInterpretation(number))
+        band.SetDescription(provider.generateBandName(number))
         if colour == gdal.GCI_PaletteIndex:
             palette = gdal.ColorTable()
             for entry in provider.colorTable(number):

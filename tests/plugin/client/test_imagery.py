@@ -1,7 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pytest
 from driver import full_disk
 from osgeo import gdal
-from qgis.core import QgsGeometry, QgsRasterLayer
+from qgis.core import QgsGeometry, QgsRasterLayer, QgsRectangle
 from servers import serving
 
 
@@ -62,3 +65,21 @@ def test_a_copy_that_does_not_fit_on_the_disk_is_refused(scene, tmp_path):
 
     with pytest.raises(PluginError, match="disk full"), full_disk(300_000):
         copy_of(scene.raster, tmp_path)
+
+
+def test_a_copy_that_waits_for_a_server_can_be_cancelled(qtbot, tmp_path):
+    from mansard.plugin.client.imagery import Imagery
+    from mansard.plugin.common import CancelledError
+
+    def answer(request):
+        asked.set()
+        over.wait(30)
+        return 404, {}, b""
+
+    asked, over, area = Event(), Event(), QgsGeometry.fromRect(QgsRectangle(0, 0, 50, 50))
+    with serving(answer) as url, ThreadPoolExecutor() as pool:
+        imagery = Imagery(QgsRasterLayer(f"type=xyz&zmax=19&url={url}/{{z}}/{{x}}/{{y}}", "a/b: c", "wms"))
+        copy = pool.submit(imagery.file, None, area, tmp_path, lambda *_: None, asked.is_set)
+        qtbot.waitUntil(copy.done, timeout=20_000)
+        over.set()
+    assert isinstance(copy.exception(), CancelledError) and (tmp_path / "a_b_ c.tif").exists()
