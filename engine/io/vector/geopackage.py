@@ -31,6 +31,11 @@ def _write(path: Path, layer: str, kind: str, table: Table, crs: str, is_new: bo
     )
 
 
+def _is_indexed(path: Path, layer: str) -> bool:
+    info = pyogrio.read_info(path, layer=layer)
+    return bool(info["capabilities"]["fast_spatial_filter"] or not info["geometry_type"])
+
+
 def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS, in_pixels: str = "") -> None:
     """Adds features. The first call makes the file with all its layers, so that those with no features exist too.
 
@@ -42,8 +47,8 @@ def append(path: Path, schema: Schema, tables: dict[str, Table], crs: CRS, in_pi
         for layer, table in tables.items():
             if is_new or len(table.geometry):
                 _write(path, layer, schema[layer][0], table, NO_CRS if layer == in_pixels else crs.to_wkt(), is_new)
-        # GDAL makes an empty layer only as it closes the file, and a failure there is not raised.
-        if is_new and len(pyogrio.list_layers(path)) < len(tables):
-            raise OSError("Could not create its layers")
+        # GDAL makes an empty layer, and each spatial index, only as it closes the file. A failure there is not raised.
+        if is_new and (len(pyogrio.list_layers(path)) < len(tables) or not all(_is_indexed(path, it) for it in tables)):
+            raise OSError("Could not create its layers and their spatial indexes")
     except (DataSourceError, DataLayerError) as error:
         raise OSError(str(error).partition(": ")[0]) from error

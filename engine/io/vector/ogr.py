@@ -1,0 +1,112 @@
+"""The layers of the vector files that GDAL reads, loose or in a zip."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+import pyogrio
+import pyogrio.raw
+import shapely
+from pyogrio._geometry import GEOMETRY_TYPES
+
+from ...arrays import Array
+from ..archives import is_zip, zip_members
+from .table import Table
+
+# pyogrio lacks a name for "any geometry, with Z", and would refuse the whole file.
+GEOMETRY_TYPES.setdefault(0x80000000, "Unknown")
+
+ZIPPED = ".shp", ".gpkg", ".geojson", ".fgb", ".kml", ".gml", ".tab"
+QGIS_ROW = "mansard_row"
+"""The primary key of the plugin's copy of a layer, in which the layer's own key is a field."""
+
+
+def _column(values: Array, kind: str) -> Array:
+    """Restores the type of a column that arrives as something else."""
+    if kind.startswith("list"):
+        return np.array([None if value is None else ", ".join(map(str, value)) for value in values], object)
+    if kind == "object" and any(isinstance(value, bytes) for value in values):
+        return np.array([None if value is None else value.hex() for value in values], object)
+    # numpy's times have no zone, so those that have one stay text.
+    if kind.startswith("datetime") and not any(re.search("T.*[Z+-]", text) for text in values if text):
+        return values.astype(kind)
+    if values.dtype.kind == "f" and np.dtype(kind).kind in "ib":
+        return np.ma.array(np.nan_to_num(values).astype(kind), mask=np.isnan(values))
+    return values
+
+
+@dataclass(frozen=True)
+class OgrLayer:
+    path: str
+    name: str
+    kind: str
+    lacks_encoding: bool
+    """A Shapefile with no .cpg. Its text is UTF-8 if it can be, since that of other encodings hardly ever can."""
+
+    def info(self) -> dict[str, Any]:
+        return pyogrio.read_info(self.path, layer=self.name)
+
+    def read(self, keyed: bool = False, **selection: Any) -> Table:
+        if self.lacks_encoding:
+            with suppress(UnicodeDecodeError):
+                return self._read(keyed, selection, "UTF-8")
+        return self._read(keyed, selection, None)
+
+    def _read(self, keyed: bool, selection: dict[str, Any], encoding: str | None) -> Table:
+        read = partial(pyogrio.raw.read, self.path, layer=self.name, encoding=encoding)
+        meta, ids, packed, values = read(force_2d=True, return_fids=True, datetime_as_string=True, **selection)
+        columns = {name: _column(*each) for name, *each in zip(meta["fields"], values, meta["dtypes"], strict=True)}
+        for name, column in columns.items():
+            # With a NULL among them, whole numbers arrive as floats, which round the long ones.
+            if np.ma.is_masked(column) and column.dtype == np.int64 and (known := ~np.ma.getmaskarray(column)).any():
+                *_, (column[known],) = read(columns=[name], fids=ids[known], read_geometry=False)
+        keys = self._keys(ids, columns) if keyed else {}
+        return Table(shapely.from_wkb(packed, on_invalid="fix"), keys | columns)
+
+    def _keys(self, ids: Array, columns: dict[str, Array]) -> dict[str, Array]:
+        """The column that identifies the features, where GDAL does not count it among their fields."""
+        if not (info := self.info())["driver"].startswith("GeoJSON"):
+            return {} if info["fid_column"] in ("", QGIS_ROW, *columns) else {info["fid_column"]: ids}
+        # GDAL numbers the features that have no id, and drops an id if a property has that name too.
+        query = """SELECT rowid + 0, json_quote(json_extract(OGR_NATIVE_DATA, '$.id')) FROM "{}" """
+        if info["driver"] == "GeoJSON":
+            sql = {"sql": query.format(self.name.replace('"', '""')), "sql_dialect": "SQLITE", "NATIVE_DATA": "YES"}
+            written = dict(zip(*pyogrio.raw.read(self.path, read_geometry=False, **sql)[3], strict=True))
+            keys = [json.loads(written[each]) for each in ids]
+        else:
+            keys = [] if "id" in columns else ids.tolist()
+        if all(key is None for key in keys) or keys == columns.get("id", ids[:0]).tolist():
+            return {}
+        kind = "int64" if all(isinstance(key, int | None) for key in keys) else "object"
+        rows = [{"geometry": None, "id": key if kind == "int64" or key is None else str(key)} for key in keys]
+        return {"feature_id" if "id" in columns else "id": Table.of_dicts({"id": kind}, rows).columns["id"]}
+
+
+def _layers(path: str, neighbours: Collection[str]) -> Iterator[OgrLayer]:
+    """`neighbours` are the lower-case paths of the files beside it."""
+    stem, suffix = os.path.splitext(path.lower())
+    lacks_encoding = suffix == ".shp" and f"{stem}.cpg" not in neighbours
+    return (OgrLayer(path, name, kind, lacks_encoding) for name, kind in pyogrio.list_layers(path) if kind)
+
+
+def ogr_layers(path: str) -> dict[str, OgrLayer]:
+    """Those that have geometry, by name. In a zip, a name that is used twice has its file's path before it."""
+    if not is_zip(path):
+        cpg = [os.path.splitext(path)[0] + suffix for suffix in (".cpg", ".CPG")]
+        return {layer.name: layer for layer in _layers(path, [name.lower() for name in cpg if os.path.exists(name)])}
+    members = zip_members(path)
+    files = [name for name in members if name.lower().endswith(ZIPPED)]
+    files += sorted({os.path.dirname(name) for name in members if name.lower().endswith(".gdbtable")})
+    layers = [layer for file in files for layer in _layers(file, set(map(str.lower, members)))]
+    names = [layer.name for layer in layers]
+    return {
+        str(PurePosixPath(layer.path.rpartition("}/")[2] * (names.count(layer.name) > 1), layer.name)): layer
+        for layer in layers
+    }
