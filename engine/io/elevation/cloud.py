@@ -91,14 +91,13 @@ class PointCloud:
     def read(self, low: Array, high: Array, spacing: float) -> Samples:
         if not self._folder.exists():
             self._sort()
-        most, parts = int((self._cell / spacing) ** 2) + 1, [(np.empty((0, 3)), np.empty(0, bool))]
+        parts = [(np.empty((0, 3)), np.empty(0, bool))]
         first, last = (np.array([low, high]) // self._cell).astype(int)
         for cell in product(*map(range, first, last + 1)):
             if (file := self._file(*cell)).exists():
-                records: Array = np.memmap(file, RECORD, "r")
-                if len(records) > most:
-                    records = records[np.sort(np.random.default_rng(0).integers(len(records), size=most))]
-                points = records["point"] + np.append(np.multiply(cell, self._cell, dtype=float), 0)
-                inside = ((points[:, :2] >= low) & (points[:, :2] <= high)).all(1)
-                parts.append((points[inside], records["is_ground"][inside]))
+                corner, stored = np.multiply(cell, self._cell, dtype=float), np.memmap(file, RECORD, "r")
+                records = np.asarray(stored[:: int(len(stored) * (spacing / self._cell) ** 2) | 1])
+                (x, y, _), (west, south), (east, north) = records["point"].T, low - corner, high - corner
+                records = records[(x >= west) & (x <= east) & (y >= south) & (y <= north)]
+                parts.append((records["point"] + np.append(corner, 0), records["is_ground"]))
         return Samples(*map(np.concatenate, zip(*parts, strict=True)))

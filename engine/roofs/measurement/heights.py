@@ -14,25 +14,31 @@ from ...io.elevation.source import Elevation
 from ..graph import Graph
 from ..types import Roof
 from .columns import ELEVATION, USER, Layers, changed, numbers, source_of
-from .fitting import LEAST_SHARE, heights_on
+from .fitting import LOOSE_M, fit_planes, heights_on
 from .layers import measure_layers, without_roles
 from .plan import Plan, aspect_of, centres, move_steps
 from .planes import of_roofs
-from .sampling import RoofPoints, face_of, sample_roof
-from .segmentation import corrected, fitted
+from .sampling import SampledRoof, face_of, sample_roof
+from .segmentation import corrected
 
 FLAT_DEGREES = 3
+LEAST_SHARE, NEAR_PLANE, ON_PLANE = 0.35, 0.7, 0.7
+"""The share of a face's points that lie on its plane; or, on a rough surface, near it, and at most of those on it."""
 AT_GROUND_CONFIDENCE = 0.1
 """What is left of the confidence of a building that is no higher than the ground."""
 
 
-def _planes(faces: Array, roof: RoofPoints) -> Array:
+def _planes(roof: SampledRoof) -> Array:
     """(faces, 4) the rise along x and along y, the height at the centroid and the ground's elevation, or NaN."""
-    labels, fits = fitted(faces, roof)
-    sizes = np.bincount(np.append(labels, face_of(faces, roof.low)) + 1, minlength=len(faces) + 1)[1:]
+    fits, sizes = roof.fits, roof.fits.sizes + roof.low_counts
     planes = np.where((fits.is_sound & (fits.support >= LEAST_SHARE * sizes))[:, None], fits.planes, np.nan)
-    heights = heights_on(planes, centres(faces)) - roof.ground
-    return np.column_stack([planes[:, :2], heights, np.full(len(faces), roof.ground)])
+    # A surface from stereo imagery is rough: most of a face's points are near its plane, but few are on it.
+    may_be_rough = fits.support < ON_PLANE * fits.sizes
+    loose = fit_planes(roof.points, np.where(may_be_rough[roof.labels], roof.labels, -1), len(planes), LOOSE_M)
+    is_rough = loose.is_sound & (loose.support >= NEAR_PLANE * sizes) & (fits.support < ON_PLANE * loose.support)
+    planes[is_rough] = loose.planes[is_rough]
+    heights = heights_on(planes, centres(roof.faces)) - roof.ground
+    return np.column_stack([planes[:, :2], heights, np.full(len(planes), roof.ground)])
 
 
 def _with_faces(roof: Roof, faces: Array) -> Roof:
@@ -51,13 +57,12 @@ def _with_faces(roof: Roof, faces: Array) -> Roof:
 def fit_roof(roof: Roof, elevation: Elevation, map_from_ground: Affine, may_redraw: bool) -> tuple[Roof, Array]:
     """A new roof as the heights correct it, and its planes as `with_planes` takes them."""
     ground_from_frame = Affine.translation(*np.round(roof.outline.centroid.coords[0]))
-    faces = move_shapes(~ground_from_frame, roof.faces)
-    points = sample_roof(faces, elevation, map_from_ground @ ground_from_frame)
-    if points.is_at_ground(faces):
+    sampled = sample_roof(move_shapes(~ground_from_frame, roof.faces), elevation, map_from_ground @ ground_from_frame)
+    if sampled.is_at_ground:
         roof = replace(roof, confidence=roof.confidence * AT_GROUND_CONFIDENCE)
-    elif may_redraw and (redrawn := corrected(faces, points)) is not faces:
-        faces, roof = redrawn, _with_faces(roof, move_shapes(ground_from_frame, redrawn))
-    planes = _planes(faces, points)
+    elif may_redraw and (redrawn := corrected(sampled)) is not sampled:
+        sampled, roof = redrawn, _with_faces(roof, move_shapes(ground_from_frame, redrawn.faces))
+    planes = _planes(sampled)
     planes[:, :2] = move_steps(map_from_ground, planes[:, :2])
     return roof, planes
 
@@ -96,6 +101,6 @@ def with_heights(
             (x, y), middle = plan.axes[roof], np.average(plan.centres[rows], 0, plan.areas[rows])
             map_from_frame = Affine.translation(*middle) @ ~Affine(x.real, y.real, 0, x.imag, y.imag, 0)
             faces = shapely.make_valid(move_shapes(~map_from_frame, shapes[rows]))
-            planes[rows] = _planes(faces, sample_roof(faces, elevation, map_from_frame))
+            planes[rows] = _planes(sample_roof(faces, elevation, map_from_frame))
             planes[rows, :2] = move_steps(map_from_frame, planes[rows, :2])
     return measure_layers(with_planes(layers, crs, planes), crs)

@@ -9,7 +9,8 @@ ROLES = "eave", "rake", "ridge", "hip", "valley", "step", "other"
 LEVEL_EAVE, LEVEL_RIDGE = np.sin(np.radians([35, 17]))
 """An edge is level if it is within this angle of its faces' contour lines."""
 SAME_WAY = np.cos(np.radians(20))
-STEP_M = 0.6
+STEP_M, MISPLACED_M = 0.4, 0.5
+"""Faces that differ more in height make a step, unless they would meet this near to where their edge is drawn."""
 MOST, NOTABLE = 0.8, 0.3
 """Most of a roof's area; and a notable length of edges, as a share of the square root of that area."""
 
@@ -36,7 +37,7 @@ def infer_roles(plan: Plan, downhill: Array, tangents: Array, gaps: Array) -> Ar
         (is_outer & (abs(along).sum(1) > LEVEL_EAVE), "rake"),
         (is_outer & (across.sum(1) >= 0), "eave"),
         (is_outer, "other"),
-        (gaps > STEP_M, "step"),
+        (gaps > STEP_M + MISPLACED_M * abs(np.subtract(*(falls * steepness).T)), "step"),
         ((falls == 0).any(1), np.where(np.isnan(gaps), "step", "other")),
         (is_level & (across < 0).all(1), "ridge"),
         (is_level & (across > 0).all(1), "valley"),

@@ -1,19 +1,23 @@
 """Heights correct a roof's faces: one that holds two planes is split, and neighbours on one plane merge."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 from scipy.sparse.csgraph import connected_components
 
 from ...arrays import Array
 from ...frames import as_complex, as_points, polygons_in
-from .fitting import FEWEST_POINTS, Fits, fit_planes, residuals
-from .sampling import RoofPoints, face_of
+from .fitting import FEWEST_POINTS, TOLERANCE_M, distances, fit_planes
+from .sampling import SampledRoof, face_of
 
-SPLIT_ROUNDS = 4
+ROUNDS = 4
 SMALLEST_M2, LEAST_SHARE, NARROWEST_M = 4.0, 0.08, 1.0
 """What the second plane of a face must have, and each piece of it."""
 PARTED, PURE, COPLANAR = 0.85, 0.75, 0.8
 """Shares of points: of each plane on its side of a cut, of a piece on its plane, of a face on its neighbour's."""
+OVERHANG = 0.25
+"""A level that goes on outside the roof, with this share of its points, is a tree or a neighbour."""
 LEAST_FOLD = np.tan(np.radians(8))
 SNAP_M, HAIR_M = 0.5, 1e-6
 
@@ -65,71 +69,59 @@ def _pieces(faces: Array, cuts: Array) -> Array:
     return np.asarray(cells[face_of(faces, shapely.get_coordinates(shapely.point_on_surface(cells))) >= 0])
 
 
-def _cuts(face: shapely.Polygon, planes: Array, roof: RoofPoints, labels: Array, number: int) -> list[shapely.Geometry]:
+def _cuts(roof: SampledRoof, number: int, second_plane: Array) -> list[shapely.Geometry]:
     """What parts a face between two planes. Nothing, if the second is a dormer, a chimney or a tree."""
-    on_planes, places = abs(residuals(planes[:, None], roof.points)) < roof.tolerance, as_complex(roof.points[:, :2])
-    own = labels == number
-    first, second = places[own & on_planes[0] & ~on_planes[1]], places[own & on_planes[1] & ~on_planes[0]]
+    face, planes, own = roof.faces[number], np.array([roof.fits.planes[number], second_plane]), roof.labels == number
+    lie, places = distances(planes[:, None], roof.points) < TOLERANCE_M, as_complex(roof.points[:, :2])
+    first, second = places[own & lie[0] & ~lie[1]], places[own & lie[1] & ~lie[0]]
     if min(len(first), len(second)) < FEWEST_POINTS:
         return []
     if not (line := _fold(planes, first, second)):
         if not (line := _step(face, first, second)):
             return []
         beyond = own & (_along(places, line[0]) > line[1])
-        overhangs = (on_planes[1] & (labels < 0)).sum() > 0.25 * len(second)
-        if overhangs or min(on_planes[1][beyond].mean(), on_planes[0][own & ~beyond].mean()) < PURE:
+        overhangs = (lie[1] & (roof.labels < 0)).sum() > OVERHANG * len(second)
+        if overhangs or min(lie[1][beyond].mean(), lie[0][own & ~beyond].mean()) < PURE:
             return []
     pieces = _pieces(np.array([face]), cuts := _cut(face, line))
     is_broad = (shapely.area(pieces) > SMALLEST_M2 / 2) & ~shapely.is_empty(shapely.buffer(pieces, -NARROWEST_M / 2))
     return list(cuts) if len(pieces) > 1 and is_broad.all() else []
 
 
-def _split(faces: Array, roof: RoofPoints, labels: Array, fits: Fits) -> Array:
-    is_off = abs(residuals(fits.planes[labels], roof.points)) > 2 * roof.tolerance
-    sizes = np.bincount(labels + 1, minlength=len(faces) + 1)[1:]
-    least = np.maximum(LEAST_SHARE, SMALLEST_M2 / shapely.area(faces)) * sizes
-    rest = np.where(is_off & (sizes - fits.support >= least)[labels], labels, -1)
-    seconds = fit_planes(roof.points, rest, len(faces), roof.tolerance)
-    cuts = [
-        cut
-        for face in np.flatnonzero(fits.is_sound & seconds.is_sound & (seconds.support >= least)).tolist()
-        for cut in _cuts(faces[face], np.array([fits.planes[face], seconds.planes[face]]), roof, labels, face)
-    ]
+def _split(roof: SampledRoof) -> Array:
+    faces, labels, fits = roof.faces, roof.labels, roof.fits
+    is_off = (labels >= 0) & (distances(fits.planes[labels], roof.points) > 2 * TOLERANCE_M)
+    least = np.maximum(LEAST_SHARE, SMALLEST_M2 / shapely.area(faces)) * fits.sizes
+    may_split = fits.is_sound & (np.bincount(labels[is_off], minlength=len(faces)) >= least)
+    seconds = fit_planes(roof.points, np.where(is_off & may_split[labels], labels, -1), len(faces))
+    numbers = np.flatnonzero(seconds.is_sound & (seconds.support >= least)).tolist()
+    cuts = [cut for number in numbers for cut in _cuts(roof, number, seconds.planes[number])]
     return _pieces(faces, np.array(cuts)) if cuts else faces
 
 
-def _merged(faces: Array, roof: RoofPoints, labels: Array, fits: Fits) -> Array:
+def _merged(roof: SampledRoof) -> Array:
     """Each face joins the better supported neighbour on whose plane its points lie, if there is one."""
-    count, ranks = len(faces), fits.support.argsort().argsort()
-    mine, theirs = shapely.STRtree(faces).query(faces, "intersects")
-    kept = fits.is_sound[theirs] & (ranks[theirs] > ranks[mine])
-    mine, theirs = mine[kept], theirs[kept]
-    pair, point = np.nonzero(mine[:, None] == labels)
-    lie = abs(residuals(fits.planes[theirs[pair]], roof.points[point])) < roof.tolerance
-    sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
-    needed = COPLANAR * np.maximum(np.where(fits.is_sound, fits.support, sizes), FEWEST_POINTS / 2)
-    scores = np.eye(count)
-    scores[mine, theirs] = np.bincount(pair, lie, len(mine)) / needed[mine]
+    faces, fits, ranks = roof.faces, roof.fits, roof.fits.support.argsort().argsort()
+    plane, point = np.nonzero((distances(fits.planes[:, None], roof.points) < TOLERANCE_M) & (roof.labels >= 0))
+    lying = np.bincount(roof.labels[point] * len(faces) + plane, minlength=len(faces) ** 2).reshape(len(faces), -1)
+    needed = COPLANAR * np.maximum(np.where(fits.is_sound, fits.support, fits.sizes), FEWEST_POINTS / 2)
+    scores = lying / needed[:, None] * (fits.is_sound & (ranks > ranks[:, None]))
+    mine, theirs = np.nonzero(scores > 1)
     scores[mine, theirs] *= shapely.relate_pattern(faces[mine], faces[theirs], "****1****")
-    wholes, whole = connected_components(np.eye(count)[scores.argmax(1)], directed=False)
-    if wholes == count:
+    if not (scores > 1).any():
         return faces
+    alone = np.eye(len(faces))
+    wholes, whole = connected_components(alone[(scores + alone).argmax(1)], directed=False)
     return polygons_in([shapely.union_all(faces[whole == each]) for each in range(wholes)])
 
 
-def fitted(faces: Array, roof: RoofPoints) -> tuple[Array, Fits]:
-    """Each point's face, and the faces' planes."""
-    labels = face_of(faces, roof.points)
-    return labels, fit_planes(roof.points, labels, len(faces), roof.tolerance)
-
-
-def corrected(faces: Array, roof: RoofPoints) -> Array:
-    """The faces themselves if the heights agree with them, or else others that tile the same outline."""
-    given, state = faces, fitted(faces, roof)
+def corrected(roof: SampledRoof) -> SampledRoof:
+    """The roof itself if the heights agree with its faces, or else one whose faces tile the same outline."""
+    given = roof
     for change in _split, _merged:
-        for _ in range(SPLIT_ROUNDS):
-            if len(new := change(faces, roof, *state)) == len(faces):
+        for _ in range(ROUNDS):
+            if len(faces := change(roof)) == len(roof.faces):
                 break
-            faces, state = new, fitted(new, roof)
+            roof = replace(roof, faces=faces)
     # Merging leaves corners in the middle of straight edges.
-    return faces if faces is given else np.asarray(shapely.coverage_simplify(faces, 0.01))
+    return roof if roof is given else replace(roof, faces=shapely.coverage_simplify(roof.faces, 0.01))
