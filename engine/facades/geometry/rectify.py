@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...frames import for_opencv, matrix, projected
 from ...io.photos.camera import Camera
 from ...io.photos.reading import Photo
-from .vanishing import frontal, sides
+from .vanishing import in_proportion, sides
 
 VIEW_PX = 4096
 """The most pixels along the longer side of a view."""
@@ -21,10 +21,7 @@ def rectified(photo: Photo, quads: Array, field_of_view: float | None) -> Image:
     in_view = camera.to_view(view, quads)
     if np.isnan(in_view).any():
         raise InputError("These windows lie on both sides of the camera, so they are not of one wall.")
-    homography = frontal(in_view)
-    # A step along either axis of the wall is as long as the ray to that axis's vanishing point.
-    steps = np.linalg.norm(view.ray_from_view @ np.linalg.inv(homography)[:, :2], axis=0)
-    homography = np.diag([*steps, 1]) @ homography
+    homography = in_proportion(in_view, view.ray_from_view)
     flat = projected(homography, in_view)
     heights = np.hypot(*sides(flat)[1].T)
     low, high = flat.min((0, 1)) - np.median(heights), flat.max((0, 1)) + np.median(heights)

@@ -128,3 +128,11 @@ def frontal(quads: Array) -> Array:
     for step in (upright, across) * 2:
         homography = step(_squared(projected(homography, quads))) @ homography
     return homography
+
+
+def in_proportion(quads: Array, ray_from_view: Array) -> Array:
+    """As `frontal`, with one scale along both axes. A step along each is as long as its vanishing point's ray."""
+    homography = frontal(quads)
+    return np.asarray(
+        np.diag([*np.linalg.norm(ray_from_view @ np.linalg.inv(homography)[:, :2], axis=0), 1]) @ homography
+    )

@@ -35,6 +35,13 @@ def elevations_of(rays: Array) -> Array:
     return np.asarray(np.degrees(np.arctan2(-rays[..., 1], np.hypot(rays[..., 0], rays[..., 2]))))
 
 
+def arc_of(rays: Array) -> tuple[float, float]:
+    """The middle and the width, in degrees, of the shortest range of bearings that holds these rays."""
+    around = np.sort(bearings_of(rays), axis=None)
+    gaps = np.diff(around, append=around[0] + 360)
+    return float(around[gaps.argmax()] + gaps.max() / 2 + 180), float(360 - gaps.max())
+
+
 @dataclass(frozen=True)
 class View:
     """A pinhole camera, turned right by `yaw` degrees and then up by `pitch` from the middle of its photo."""
@@ -101,9 +108,7 @@ class Camera:
         """A view that has (n, corners, 2) outlines in front of it, if they span under 180°."""
         if not self.is_panorama:
             return self.views[0]
-        around = np.sort(bearings_of(self.rays(outlines)), axis=None)
-        gaps = np.diff(around, append=around[0] + 360)
-        return replace(self.views[0], yaw=float(around[gaps.argmax()] + gaps.max() / 2 + 180), pitch=0)
+        return replace(self.views[0], yaw=arc_of(self.rays(outlines))[0], pitch=0)
 
     def to_view(self, view: View, points: Array) -> Array:
         """The photo's pixels as a view's. They may lie outside it, and are NaN behind it."""

@@ -17,9 +17,10 @@ RECTIFIED = "A wall rectified by Mansard"
 FREQUENCIES, MOST_DIFFERENT_BITS = 16, 12
 
 
-def save_rectified(view: Image, path: Path) -> None:
+def save_rectified(view: Image, path: Path, model: str | None = None) -> None:
     exif = PIL.Image.Exif()
     exif[Base.ImageDescription] = RECTIFIED
+    exif[Base.Software] = model or "Mansard"
     PIL.Image.fromarray(view).save(path, quality=92, exif=exif)
 
 
@@ -31,6 +32,11 @@ def fingerprint(image: Image, capture: Capture) -> str:
     return json.dumps(
         [np.packbits(waves > np.median(waves)).tobytes().hex(), capture.taken and capture.taken[:19], place]
     )
+
+
+def look_alike(one: str, other: str) -> bool:
+    """Whether two fingerprints are of the same picture, whatever its tags."""
+    return (int(json.loads(one)[0], 16) ^ int(json.loads(other)[0], 16)).bit_count() <= MOST_DIFFERENT_BITS
 
 
 def originals(fingerprints: Sequence[str | None]) -> list[int | None]:
