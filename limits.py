@@ -2,3 +2,6 @@
 
 MODEL_FILE_MB = 500
 """The size of any one file of a model. The largest preset takes 90."""
+
+REFERENCE_REACH_M = 5000
+"""A comparison leaves out the reference's buildings that are further than this from the box round the roofs."""

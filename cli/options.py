@@ -44,6 +44,16 @@ PixelSize = Annotated[
 ]
 
 
+def with_lists_spelt_out(arguments: list[str]) -> list[str]:
+    """Turns `--elevation a b`, which a shell makes of a wildcard, into `--elevation a --elevation b`."""
+    spelt: list[str] = []
+    for argument in arguments:
+        if spelt[-2:-1] == ["--elevation"] and not argument.startswith("-"):
+            spelt.append("--elevation")
+        spelt.append(argument)
+    return spelt
+
+
 def parse_area(text: str) -> str | list[float]:
     try:
         return [float(number) for number in text.split(",")]

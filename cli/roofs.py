@@ -42,6 +42,10 @@ def roofs(
         str | None,
         Option(metavar="VECTOR[:LAYER]|W,S,E,N", help="Where to work: polygons, or a box in the raster's CRS."),
     ] = None,
+    elevation: Annotated[
+        list[Path] | None,
+        Option(metavar="DSM|LAS|LAZ...", help="Files or folders of heights, which give pitches."),
+    ] = None,
     detail: DetailLevel = Detail.MAIN,
     bands: Bands = None,
     crs: Crs = None,
@@ -63,6 +67,7 @@ def roofs(
             output,
             footprints=footprints,
             area=parse_area(area) if area else None,
+            elevation=elevation,
             detail=detail,
             bands=parse_bands(bands) if bands else None,
             crs=crs,

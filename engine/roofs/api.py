@@ -1,23 +1,20 @@
 """From rasters to roof layers: what the command line, the Python API and the plugin all call."""
 
 from collections.abc import Callable, Iterator, Sequence
-from os import PathLike
 from pathlib import Path
 
 import shapely
-import torch
 
 from ..errors import InputError
 from ..frames import polygons_in
 from ..io.outputs import File, check_not_input, drafting, kept_for
 from ..io.provenance import back_up_if_edited
-from ..io.raster.mosaic import open_mosaic
 from ..io.vector import geopackage
-from ..io.vector.reading import Area, Vector, check_vector_path, vector_file
+from ..io.vector.reading import Area, Vector, check_vector_path
 from .detail import Detail
 from .export.schema import ROOF_LAYERS
-from .job import RoofJob
-from .models import load_roof_models
+from .inputs import RoofInputs, listed
+from .job import RoofJob, open_files
 from .pipeline import Step
 from .progress import Progress
 from .provenance import record_run
@@ -46,6 +43,7 @@ def vectorize_roofs(
     *,
     footprints: Vector | None = None,
     area: Area | None = None,
+    elevation: File | Sequence[File] | None = None,
     detail: Detail | str = Detail.MAIN,
     bands: Sequence[int] | None = None,
     crs: str | None = None,
@@ -64,8 +62,10 @@ def vectorize_roofs(
         rasters: one georeferenced raster, or adjoining ones.
         output: a `.gpkg` file. It appears only when the job is complete.
         footprints: polygons, as `PATH` or `PATH:LAYER`, that say which buildings exist. Their attributes carry over.
+            A shift of up to 5 m that they have in common is allowed for.
         area: polygons as for `footprints`, or (west, south, east, north) or a shapely shape in the output's CRS.
             Buildings whose middle is inside come out whole.
+        elevation: surface models, LAS or LAZ files, or folders of them, which give pitches and heights.
         detail: `outline`, `main` or `fine`.
         bands: the red, green and blue bands, or one grey band, counted from 1.
         crs: the rasters' CRS, such as `EPSG:32631`, if they have none or a wrong one.
@@ -82,24 +82,28 @@ def vectorize_roofs(
     Raises:
         InputError: with a message that names the cause. Nothing has been written.
     """
-    paths = [rasters] if isinstance(rasters, str | PathLike) else list(rasters)
-    if Path(output).suffix.lower() != ".gpkg":
+    if (path := Path(output)).suffix.lower() != ".gpkg":
         raise InputError(f"Roofs are written as a GeoPackage, so the output must end in .gpkg, unlike {output}.")
     check_vector_path(output)
-    vectors = [vector_file(vector) for vector in (footprints, area) if isinstance(vector, str | PathLike)]
-    with (
-        drafting(Path(output), overwrite, [*paths, *vectors]) as draft,
-        open_mosaic(paths, bands, crs, pixel_size, draft.parent) as mosaic,
-    ):
-        check_not_input(Path(output), mosaic.parts())
-        models = load_roof_models(model, device)
-        job = RoofJob(mosaic, models, area, footprints, Detail(detail), kept_for(Path(output)))
-        with job.processor.executor(scheduler, device) as executor:
-            if scheduler:
-                job.progress.workers = executor.size
-                job.progress.estimated_seconds *= torch.get_num_threads() / executor.size
-            for batch in _batches(job.run(executor, report)):
+    inputs = RoofInputs(
+        rasters=listed(rasters),
+        footprints=footprints,
+        area=area,
+        elevation=listed(elevation),
+        detail=Detail(detail),
+        bands=bands,
+        crs=crs,
+        pixel_size=pixel_size,
+        model=model,
+        device=device,
+        scheduler=scheduler,
+    )
+    with drafting(path, overwrite, inputs.files()) as draft, open_files(inputs, draft.parent) as (mosaic, heights):
+        check_not_input(path, mosaic.parts())
+        job = RoofJob(inputs, mosaic, heights, kept_for(path))
+        with job.running(report) as steps:
+            for batch in _batches(steps):
                 geopackage.append(draft, ROOF_LAYERS, job.tables(*batch), mosaic.crs)
-        record_run(draft, Path(output), mosaic, models, Detail(detail))
-        job.progress.backup_remark = back_up_if_edited(Path(output))
+        record_run(draft, path, inputs, mosaic)
+        job.progress.backup_remark = back_up_if_edited(path)
     return job.progress

@@ -1,5 +1,6 @@
 """Where a roofs job stands, in figures and in words."""
 
+import math
 from dataclasses import dataclass
 
 from ...durations import duration
@@ -7,6 +8,12 @@ from ..formatting import counted, remarks
 
 LEAST_GAP_KM2 = 1e-4
 """A gap that could hide a house is mentioned, however large the area."""
+COMPASS = "north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"
+
+
+def shift_in_words(shift_m: tuple[float, float]) -> str:
+    direction = COMPASS[round(math.degrees(math.atan2(*shift_m)) / 45)]
+    return f"The footprints were moved {math.hypot(*shift_m):.1f} m {direction}, onto the imagery." * any(shift_m)
 
 
 @dataclass
@@ -34,6 +41,8 @@ class Progress:
     """Buildings or footprints with no roof of their own, since their neighbours' roofs cover them."""
     footprints_skipped: int = 0
     """Footprints near the area that are no polygons, or whose middle is outside it or has no imagery."""
+    shift_m: tuple[float, float] = 0.0, 0.0
+    """How far the footprints were moved onto the imagery, to the east and to the north of the map."""
     backup_remark: str = ""
     """Where the file that was overwritten is kept, if it had been edited."""
 
@@ -64,4 +73,5 @@ class Progress:
             "{}% of the area has no imagery; coverage shows the rest.": percent,
             "Under 1% of the area has no imagery; coverage shows the rest.": not percent and gap_km2 > LEAST_GAP_KM2,
         }
-        return " ".join([f"{counted(self.buildings, 'building')}.", *remarks(figures), self.backup_remark]).strip()
+        count = f"{counted(self.buildings, 'building')}."
+        return " ".join(filter(None, [count, *remarks(figures), shift_in_words(self.shift_m), self.backup_remark]))

@@ -10,8 +10,7 @@ from ..io.provenance import file_names, record_provenance
 from ..io.raster.mosaic import Mosaic
 from ..modeling.cards import model_files, read_card
 from ..modeling.model_files import folder_with
-from .detail import Detail
-from .models import RoofModels
+from .inputs import RoofInputs
 
 
 def _model_name(folder: Path) -> str:
@@ -29,11 +28,10 @@ def _relative(paths: tuple[str, ...], folder: Path) -> list[str]:
     return found
 
 
-def record_run(
-    draft: Path, output: Path, mosaic: Mosaic, models: RoofModels, detail: Detail, unedited: bool = True
-) -> None:
+def record_run(draft: Path, output: Path, inputs: RoofInputs, mosaic: Mosaic, unedited: bool = True) -> None:
     """In the `draft` that is to become `output`."""
-    folders = dict.fromkeys(folder_with(role, models.model) for role in ("finder", "reader"))
+    own = Path(inputs.model) if inputs.model else None
+    folders = dict.fromkeys(folder_with(role, own) for role in ("finder", "reader"))
     rasters = asdict(mosaic.rasters) | {"paths": _relative(mosaic.rasters.paths, output.parent)}
-    model = ", ".join(map(_model_name, folders))
-    record_provenance(draft, file_names(mosaic.rasters.paths), model, unedited, rasters=rasters, detail=detail.value)
+    imagery, model = file_names([*mosaic.rasters.paths, *inputs.elevation]), ", ".join(map(_model_name, folders))
+    record_provenance(draft, imagery, model, unedited, rasters=rasters, detail=inputs.detail.value)

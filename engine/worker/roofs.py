@@ -1,6 +1,7 @@
 """What the Roofs tab and its algorithm can ask of the engine. Geometries travel as hex WKB in the raster's CRS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
@@ -12,11 +13,13 @@ import shapely
 from rasterio.errors import RasterioError
 
 from ..io.outputs import drafting, writing
-from ..io.raster.mosaic import open_mosaic
+from ..io.vector import geopackage
 from ..roofs.api import vectorize_roofs
 from ..roofs.detail import Detail
+from ..roofs.export.schema import ROOF_LAYERS
 from ..roofs.export.tables import RoofTables
-from ..roofs.job import RoofJob, create_layers
+from ..roofs.inputs import RoofInputs
+from ..roofs.job import RoofJob, open_files
 from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
@@ -52,66 +55,54 @@ def write_roofs(emit: Emit, raster: str, area: str | None, **options: Any) -> st
     return vectorize_roofs(raster, area=shapely.from_wkb(area), report=report, **options).outcome()
 
 
-def stream_roofs(
-    emit: Emit,
-    raster: str,
-    bands: list[int] | None,
-    area: str | None,
-    output: str,
-    detail: str,
-    model: str | None,
-    device: str,
-    footprints: str | None = None,
-) -> str:
-    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write.
+def _inputs(raster: str, area: str | None, detail: str, **options: Any) -> RoofInputs:
+    return RoofInputs(rasters=[raster], area=shapely.from_wkb(area), detail=Detail(detail), **options)
 
-    Each run has an output of its own, so a folder has one result cache: that of the last run that was stopped there.
-    """
-    kept = Path(output).with_name(".mansard-stopped")
-    report = _reporter(emit, Progress.standing)
+
+def _create_layers(output: Path, inputs: RoofInputs, tables: RoofTables) -> None:
+    """Writes a GeoPackage whose layers are still empty."""
+    with drafting(output, overwrite=False) as draft:
+        geopackage.append(draft, ROOF_LAYERS, tables([], None), tables.mosaic.crs)
+        record_run(draft, output, inputs, tables.mosaic)
+
+
+@contextmanager
+def _panel_job(output: Path, inputs: RoofInputs) -> Iterator[RoofJob]:
+    """Each run may have an output of its own, so a folder has one result cache: that of its last stopped run."""
+    kept = output.with_name(".mansard-stopped")
     with (
-        writing(Path(output)),
+        writing(output),
         TemporaryDirectory(prefix="mansard-") as scratch,
-        open_mosaic([raster], bands, scratch=Path(scratch)) as mosaic,
+        open_files(inputs, Path(scratch)) as files,
     ):
-        models = load_roof_models(model, device)
-        job = RoofJob(mosaic, models, shapely.from_wkb(area), footprints, Detail(detail), kept)
+        yield RoofJob(inputs, *files, kept)
+    rmtree(kept, ignore_errors=True)
+
+
+def stream_roofs(emit: Emit, output: str, **options: Any) -> str:
+    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write."""
+    report = _reporter(emit, Progress.standing)
+    with _panel_job(Path(output), _inputs(**options)) as job:
         report(job.progress)
-        with drafting(Path(output), overwrite=False) as draft:
-            create_layers(draft, job.tables)
-            record_run(draft, Path(output), mosaic, models, Detail(detail))
+        _create_layers(Path(output), job.inputs, job.tables)
         emit("features", layers={})
-        with job.processor.executor() as executor:
-            for step in job.run(executor, report):
+        with job.running(report) as steps:
+            for step in steps:
                 for start in range(0, len(step.roofs), BUILDINGS_PER_MESSAGE):
                     emit("features", layers=packed(job.tables(step.roofs[start:][:BUILDINGS_PER_MESSAGE], None)))
                 if step.coverage:
                     emit("features", layers=packed(job.tables([], step.coverage)))
-    rmtree(kept, ignore_errors=True)
     return f"{job.progress.outcome()} Read from {job.progress.named_bands()}."
 
 
-def pick(
-    emit: Emit,
-    raster: str,
-    bands: list[int] | None,
-    area: str,
-    placed: list[str],
-    output: str | None,
-    detail: str,
-    model: str | None,
-    device: str,
-) -> dict[str, Any]:
+def pick(emit: Emit, area: str, placed: list[str], output: str | None, **options: Any) -> dict[str, Any]:
     """The features of the roof at `area`, a point or a box. With `output`, also makes empty layers for them."""
-    with open_mosaic([raster], bands) as mosaic:
-        outlines = list(shapely.make_valid(shapely.from_wkb(placed)))
-        models = load_roof_models(model, device)
-        roof = pick_roof(mosaic, models, shapely.from_wkb(area), outlines, Detail(detail))
-        tables = RoofTables(mosaic, {})
+    with open_files(inputs := _inputs(area=None, **options)) as (mosaic, elevation):
+        outlines, models = shapely.make_valid(shapely.from_wkb(placed)), load_roof_models(inputs.model, inputs.device)
+        roof = pick_roof(mosaic, models, shapely.from_wkb(area), list(outlines), inputs.detail)
+        tables = RoofTables(mosaic, {}, elevation, may_redraw=inputs.detail is not Detail.OUTLINE)
         if output:
-            with drafting(Path(output), overwrite=False) as draft:
-                create_layers(draft, tables)
-                record_run(draft, Path(output), mosaic, models, Detail(detail))
+            _create_layers(Path(output), inputs, tables)
         return packed(tables([roof], None))
 
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from qgis.core import (
-    QgsGeometry,
-)
+from qgis.core import QgsGeometry
 
 from ..client.engine import Engine, Message
 from ..client.imagery import Imagery
@@ -28,6 +26,7 @@ class RoofRequest:
     detail: str
     model: str
     footprints: Vectors | None = None
+    elevation: list[str] = field(default_factory=list)
 
     def send(
         self,
@@ -55,6 +54,7 @@ class RoofRequest:
                 raster=self.imagery.file(engine, self.area, folder, report, is_cancelled),
                 bands=self.imagery.bands,
                 area=to_hex(self.area),
+                elevation=self.elevation,
                 detail=self.detail,
                 model=self.model or None,
                 device=setting("device", "auto"),

@@ -80,8 +80,8 @@ def _blob(shape: shapely.Geometry, kind: str, srs: int, has_z: int) -> bytes:
         shape = getattr(shapely, f"Multi{shape.geom_type}")([shape])
     shape = shapely.force_3d(shape) if has_z == 1 else shape
     west, south, east, north = shape.bounds
-    header = struct.pack("<2sBBi4d", b"GP", 0, 0b11, srs, west, east, south, north)
-    return header + shapely.to_wkb(shape, flavor="iso")
+    flags, envelope = (0b10001, b"") if shape.is_empty else (0b11, struct.pack("<4d", west, east, south, north))
+    return struct.pack("<2sBBi", b"GP", 0, flags, srs) + envelope + shapely.to_wkb(shape, flavor="iso")
 
 
 def _edit_layer(database: sqlite3.Connection, layer: str, changes: LayerEdits) -> None:
@@ -103,7 +103,7 @@ def _edit_layer(database: sqlite3.Connection, layer: str, changes: LayerEdits) -
         if edit.values is None:
             run("delete", edit.fid)
             continue
-        values = edit.values | copied | ({column: _blob(edit.geometry, *declared)} if edit.geometry else {})
+        values = edit.values | copied | ({} if edit.geometry is None else {column: _blob(edit.geometry, *declared)})
         parts = {"names": ", ".join(map(_quoted, values)), "marks": ", ".join("?" * len(values))}
         if edit.fid is None:
             run("insert", *values.values(), **parts)

@@ -7,10 +7,23 @@ import shapely
 from affine import Affine
 
 from ...arrays import Array
+from ...frames import polygons_in
 from ..types import Detection, ImageSource
+from .alignment import common_shift, sample_windows, with_margin
+from .segmenter import BuildingSegmenter
 from .tiling import Block, Cell, Grid, Scan, Scanner
 
 COVERAGE_METRES, CRUMB_M2 = 0.4, 4.0
+WINDOWS = 6
+"""The places where the segmenter looks for the footprints' common shift."""
+
+
+def shift_onto(source: ImageSource, segmenter: BuildingSegmenter, footprints: Array) -> Affine:
+    """What moves footprints, in the ground frame, onto the buildings that the imagery shows."""
+    windows = sample_windows(footprints[shapely.intersects(source.extent, footprints)], WINDOWS)
+    places = polygons_in(shapely.intersection(shapely.union_all(with_margin(windows)), source.extent))
+    seen = [found.prompt for place in places for block in segmenter.blocks(source, place) for found in block.found]
+    return common_shift(footprints, np.array(seen, object), windows)
 
 
 def scan_coverage(source: ImageSource, grid: Grid, cell: Cell) -> Scan:

@@ -87,6 +87,20 @@ def test_footprints_say_which_buildings_exist_and_keep_their_attributes(scene, t
         assert roof.centroid.distance(true.centroid) < 0.3
 
 
+def test_footprints_that_are_all_5_m_off_land_on_their_buildings(scene, tmp_path, output):
+    geopandas.GeoSeries(scene.outlines[:6], crs=CRS).translate(-3, 4).to_file(tmp_path / "off.gpkg")
+    result = vectorize_roofs(scene.raster, output, footprints=tmp_path / "off.gpkg")
+    assert result.shift_m == pytest.approx((3, -4), abs=0.4) and "m south-east" in result.outcome()
+    assert f1(scene.outlines[:6], shapes(output)) == 1
+
+
+def test_rejected_buildings_do_not_come_back_as_footprints(scene, tmp_path, output):
+    buildings = layer(earlier := shutil.copy(scene.roofs, tmp_path), "buildings")
+    buildings.assign(review=np.where(buildings.index < 2, None, "rejected")).to_file(earlier, layer="buildings")
+    result = vectorize_roofs(scene.raster, output, footprints=earlier)
+    assert f1(buildings.geometry[:2], shapes(output)) == 1 and not result.footprints_skipped
+
+
 def test_long_ids_and_time_zones_of_footprints_are_kept_exactly(scene, tmp_path, output):
     values = [{"id64": 617700169958293503, "seen": "2020-05-01T12:30:00+02:00", "built": "1930-01-02"}, {}]
     features = [
@@ -217,7 +231,6 @@ def test_an_output_is_not_replaced_unasked_or_while_open_or_if_it_is_an_input(sc
     [
         ({"area": (0, 0, 10, 10)}, "outside the imagery"),
         ({"area": (10, 0, 0, 10)}, "west below east"),
-        ({"footprints": "{roofs}"}, "several layers"),
         ({"footprints": "{roofs}:nope"}, "no layer 'nope'"),
         ({"footprints": "{roofs}:corners"}, "No footprint"),
         ({"footprints": "absent.shp"}, "no file absent.shp"),

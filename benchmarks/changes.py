@@ -1,0 +1,110 @@
+"""How well changes and a common shift are found on real scenes: python benchmarks/changes.py [FOLDER]
+
+FOLDER keeps each scene's roofs between runs. Each trial removes a fifth of a scene's footprints, adds as many on bare
+ground, and shifts all by 2 m. Only buildings over 60 m² count.
+"""
+
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import shapely
+from affine import Affine
+from mansard import vectorize_roofs
+from mansard.engine.arrays import Array
+from mansard.engine.frames import move_shapes
+from mansard.engine.io.raster.geodesy import Ruler
+from mansard.engine.io.vector import geopackage
+from mansard.engine.io.vector.reading import read_area, read_polygons
+from mansard.engine.io.vector.table import Table
+from mansard.engine.overlap import best_iou
+from mansard.engine.roofs.changes.api import compare_roofs
+from mansard.engine.roofs.export.stored import StoredRoofs
+
+SCENES = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data") / "roof_scenes"
+GROUPS = "bavaria/*", "banepa_middle", "banepa_west", "enschede", "sofia"
+TRIALS, LEAST_M2 = 5, 60
+
+
+class Scene:
+    """Its shapes are in metres."""
+
+    def __init__(self, raster: Path, folder: Path, scratch: Path) -> None:
+        self.raster, self.roofs, self.scratch = raster, folder / f"{raster.stem}.gpkg", scratch
+        if not self.roofs.exists():
+            vectorize_roofs(raster, self.roofs)
+        self.crs = StoredRoofs(self.roofs).crs
+        coverage = read_area(f"{self.roofs}:coverage", self.crs)
+        self.frame = Ruler(self.crs).ground_from_map(*coverage.centroid.coords[0])
+        self.coverage = move_shapes(self.frame, coverage)
+        self.true = self.read(f"{raster.with_suffix('.gpkg')}:footprints")[0]
+
+    def read(self, vector: str | Path) -> tuple[Array, dict[str, Array]]:
+        found = read_polygons(vector, self.crs)
+        return move_shapes(self.frame, found.shapes), {name: each[found.rows] for name, each in found.columns.items()}
+
+    def shifted(self, shapes: Array, metres: float, angle: float) -> Path:
+        (path := self.scratch / "reference.gpkg").unlink(missing_ok=True)
+        moved = move_shapes(~self.frame @ Affine.translation(metres * np.cos(angle), metres * np.sin(angle)), shapes)
+        geopackage.append(path, {"footprints": ("Polygon", {})}, {"footprints": Table(moved)}, self.crs)
+        return path
+
+    def on_bare_ground(self, count: int, random: np.random.Generator) -> Array:
+        """Copies of footprints, 1 m or more from any building. A crowded scene has room for fewer."""
+        free, placed = self.coverage.difference(shapely.union_all(self.true).buffer(1)), []
+        for shape in random.choice(self.true, count):
+            offsets = random.uniform(*np.reshape(free.bounds, (2, 2)), (500, 2)) - shape.centroid.coords[0]
+            shapely.prepare(free)
+            copies = (move_shapes(Affine.translation(*offset), shape) for offset in offsets)
+            if copy := next(filter(free.contains, copies), None):
+                placed.append(copy)
+                free = free.difference(copy.buffer(1))
+        return np.array(placed, object)
+
+
+def change_counts(scene: Scene, random: np.random.Generator) -> Counter[str]:
+    count = round(len(scene.true) / 5)
+    removed, kept = np.split(random.permutation(scene.true), [count])
+    added = scene.on_bare_ground(count, random)
+    reference, output = scene.shifted(np.append(kept, added), 2, random.uniform(0, 7)), scene.scratch / "changes.gpkg"
+    compare_roofs(scene.roofs, reference, output, overwrite=True)
+    shapes, columns = scene.read(output)
+    counts = Counter[str](columns["change"][shapely.area(shapes) > LEAST_M2])
+    for kind, true in ("new", removed), ("gone", added):
+        found = shapes[columns["change"] == kind]
+        for name, mine, theirs in ("precise", found, true), ("recalled", true, found):
+            counts[f"{kind} {name}"] = int((best_iou(mine[shapely.area(mine) > LEAST_M2], theirs) > 0.5).sum())
+        counts[f"{kind} true"] = int((shapely.area(true) > LEAST_M2).sum())
+    return counts
+
+
+def on_their_building(scene: Scene, metres: float) -> int:
+    """How many roofs, from footprints that are so far off, have an IoU over a half with their labels."""
+    output = scene.scratch / "roofs.gpkg"
+    vectorize_roofs(scene.raster, output, footprints=scene.shifted(scene.true, metres, 0.6), overwrite=True)
+    return int((best_iou(scene.true, scene.read(output)[0]) > 0.5).sum())
+
+
+def main(folder: Path, scratch: Path) -> None:
+    for group in GROUPS:
+        scenes = [Scene(raster, folder, scratch) for raster in sorted(SCENES.glob(f"{group}.tif"))]
+        random = np.random.default_rng(0)
+        counts = sum((change_counts(scene, random) for scene in scenes for _ in range(TRIALS)), Counter[str]())
+        for kind in "new", "gone":
+            precision = counts[f"{kind} precise"] / max(counts[kind], 1)
+            recall = counts[f"{kind} recalled"] / max(counts[f"{kind} true"], 1)
+            f1 = 2 * precision * recall / max(precision + recall, 1e-9)
+            print(f"{group} {kind}: F1 {f1:.0%}, precision {precision:.0%}, recall {recall:.0%}", end="")
+            print(f" of {counts[f'{kind} true']}")
+        print(f"{group}: {counts['changed'] / (counts['changed'] + counts['same']):.0%} of the rest called changed")
+        if "--no-footprints" not in sys.argv:
+            landed = [sum(on_their_building(scene, metres) for scene in scenes) for metres in (0, 5)]
+            print(f"{group}: of {sum(len(scene.true) for scene in scenes)} footprints 0 and 5 m off, {landed} land")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1] if sys.argv[1:] else temporary), Path(temporary))

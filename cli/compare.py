@@ -1,0 +1,25 @@
+"""`mansard compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .display import console
+from .imports import importing
+from .options import Overwrite
+
+
+def compare(
+    roofs: Annotated[Path, Argument(metavar="ROOFS.gpkg", help="Roofs from the latest imagery.")],
+    reference: Annotated[
+        str, Argument(metavar="REFERENCE[:LAYER]", help="The footprints of a cadastre, or roofs from earlier imagery.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="CHANGES.gpkg", help="The GeoPackage to write.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Find the buildings that are new, gone or changed. A common shift of up to 5 m is allowed for."""
+    with importing():
+        from ..engine.roofs.changes.api import compare_roofs
+
+    console.print(f"{compare_roofs(roofs, reference, output, overwrite=overwrite).outcome()}\nWrote {output}")

@@ -1,0 +1,96 @@
+import shutil
+
+import geopandas
+import numpy as np
+import pytest
+import shapely
+from mansard import InputError
+from mansard.engine.io.provenance import read_provenance
+from mansard.engine.roofs.changes.api import compare_roofs
+from shapely import box
+from shapely.affinity import translate
+from support import CRS, layer
+
+EAST, NORTH = 500_000, 5_700_000
+HOUSES = [box(x, y, x + 9 + x % 4, y + 8 + y % 5) for x in (0, 27, 58, 83) for y in (0, 31)]
+ROW = [box(x, 60, x + 6, 70) for x in (0, 6, 12, 18)]
+
+
+def frame(shapes, shift=(0, 0), **columns):
+    placed = [translate(shape, EAST + shift[0], NORTH + shift[1]) for shape in shapes]
+    return geopandas.GeoDataFrame(columns, geometry=placed, crs=CRS)
+
+
+def write_roofs(path, shapes, coverage=box(-10, -10, 150, 100), crs=CRS, **columns):  # noqa: B008
+    frame(shapes, building_id=np.arange(len(shapes)) + 1, **columns).to_crs(crs).to_file(path, layer="buildings")
+    frame([coverage]).to_crs(crs).to_file(path, layer="coverage")
+    return path
+
+
+@pytest.mark.parametrize(("shift", "crs"), [((0, 0), CRS), ((-4, 3), CRS), ((2, 0), 4326), ((0, -5), 3857)])
+def test_each_kind_of_change_is_told_despite_a_shift(tmp_path, shift, crs):
+    new, extended, rejected = box(120, 0, 130, 8), box(120, 30, 140, 40), box(120, 60, 128, 68)
+    shapes = [*HOUSES, *ROW, box(50, 60, 70, 70), new, extended, rejected]
+    roofs = write_roofs(tmp_path / "roofs.gpkg", shapes, crs=crs, review=[None] * 15 + ["rejected"])
+    known = {f"house {at}": house.buffer(-0.5, join_style="mitre") for at, house in enumerate(HOUSES)} | {
+        "row": shapely.union_all(ROW),
+        "left half": box(50, 60, 60, 70),
+        "right half": box(60, 60, 70, 70),
+        "extended": box(120, 30, 130, 40),
+        "razed": box(90, 60, 100, 70),
+        "beyond": box(400, 0, 410, 10),
+    }
+    cadastre = frame(known.values(), shift, name=list(known), change="theirs", floors=range(14))
+    cadastre.to_crs(4326).to_file(tmp_path / "cadastre.geojson")
+    result = compare_roofs(roofs, tmp_path / "cadastre.geojson", tmp_path / "changes.gpkg")
+    assert (result.new, result.gone, result.changed, result.same, result.unseen) == (1, 1, 1, 11, 1)
+    assert result.shift_m == pytest.approx(np.negative(shift), abs=0.4)
+    assert ("were moved" in result.outcome()) == any(shift)
+    changes = layer(tmp_path / "changes.gpkg", "changes").set_index("change")
+    assert changes.crs == crs and list(changes.name[["gone", "changed", "unseen"]]) == ["razed", "extended", "beyond"]
+    assert list(changes.building_id[["new", "changed"]]) == [14, 15] and np.isnan(changes.building_id["gone"])
+    assert changes.area_m2["changed"] == pytest.approx(200, rel=0.01) and changes.floors["gone"] == 12
+    assert changes.footprint_change["gone"] == "theirs" and np.isnan(changes.floors["new"])
+
+
+def test_an_earlier_run_knows_nothing_beyond_its_coverage_or_of_what_it_rejected(tmp_path):
+    review = ["rejected", *[None] * 3]
+    earlier = write_roofs(tmp_path / "2020.gpkg", HOUSES[:4], box(-10, -10, 50, 100), review=review)
+    result = compare_roofs(write_roofs(tmp_path / "2025.gpkg", HOUSES), earlier, tmp_path / "changes.gpkg")
+    assert (result.new, result.gone, result.same, result.unseen) == (1, 0, 3, 4)
+
+
+def test_one_new_house_beside_a_razed_one_is_no_shift(tmp_path):
+    frame([translate(box(0, 0, 5, 9), 5.2)]).to_file(tmp_path / "cadastre.gpkg")
+    roofs = write_roofs(tmp_path / "roofs.gpkg", [box(0, 0, 5, 9)])
+    result = compare_roofs(roofs, tmp_path / "cadastre.gpkg", tmp_path / "changes.gpkg")
+    assert (result.new, result.gone, result.shift_m) == (1, 1, (0, 0))
+
+
+def test_with_no_roof_left_all_is_gone(tmp_path):
+    frame(HOUSES).to_file(tmp_path / "cadastre.gpkg")
+    roofs = write_roofs(tmp_path / "roofs.gpkg", HOUSES[:1], review="rejected")
+    assert compare_roofs(roofs, tmp_path / "cadastre.gpkg", tmp_path / "changes.gpkg").gone == len(HOUSES)
+
+
+def test_a_run_is_the_same_as_itself_and_passes_its_provenance_on(scene, tmp_path):
+    result = compare_roofs(scene.roofs, shutil.copy(scene.roofs, tmp_path), tmp_path / "changes.gpkg")
+    assert result.outcome() == f"0 new, 0 gone, 0 changed, {len(layer(scene.roofs, 'buildings'))} the same."
+    assert read_provenance(tmp_path / "changes.gpkg") == read_provenance(scene.roofs)
+
+
+@pytest.mark.parametrize(
+    ("roofs", "reference", "output", "cause"),
+    [
+        ("roofs.gpkg", "far.gpkg", "out.gpkg", "no polygon near the roofs"),
+        ("far.gpkg", "roofs.gpkg", "out.gpkg", "not a GeoPackage of roofs"),
+        ("roofs.gpkg", "far.gpkg", "far.gpkg", "also an input"),
+        ("roofs.gpkg", "roofs.gpkg", "out.shp", "must end in .gpkg"),
+    ],
+)
+def test_bad_input_is_refused(tmp_path, roofs, reference, output, cause):
+    write_roofs(tmp_path / "roofs.gpkg", HOUSES)
+    frame(HOUSES, (50_000, 0)).to_file(tmp_path / "far.gpkg")
+    with pytest.raises(InputError, match=cause):
+        compare_roofs(tmp_path / roofs, tmp_path / reference, tmp_path / output, overwrite=True)
+    assert len(list(tmp_path.iterdir())) == 2
