@@ -1,0 +1,50 @@
+"""Reads the stored features that an edit concerns."""
+
+import sqlite3
+from contextlib import closing
+
+import pyogrio.raw
+import shapely
+
+from ...io.vector.edits import sql_type
+from ...io.vector.table import Table
+from ..export.stored import StoredRoofs, own_fields
+from ..measurement.columns import Layers, changed
+
+PARTS = "faces", "edges", "corners"
+LAYERS = "buildings", *PARTS
+
+
+def _read(roofs: StoredRoofs, layer: str, box: shapely.Geometry | None) -> Table:
+    table = roofs.layer(layer, box)
+    if box:
+        fids = pyogrio.raw.read(roofs.path, layer=layer, columns=[], mask=box, return_fids=True)[1]
+    return changed(table, fid=fids if box else roofs.fids(layer))
+
+
+def read_layers(roofs: StoredRoofs, near: shapely.Geometry | None = None) -> Layers:
+    """Each with a column `fid`. With a box, the buildings that reach into it, whole, among stray other parts."""
+    layers = {"buildings": _read(roofs, "buildings", near)}
+    if near:
+        near = shapely.box(*shapely.total_bounds([near, *layers["buildings"].geometry]))
+    return layers | {layer: _read(roofs, layer, near) for layer in PARTS}
+
+
+def connect(roofs: StoredRoofs) -> sqlite3.Connection:
+    """For reading only."""
+    return sqlite3.connect(f"{roofs.path.absolute().as_uri()}?mode=ro", uri=True)
+
+
+def last_building_id(roofs: StoredRoofs) -> int:
+    with closing(connect(roofs)) as database:
+        return int(database.execute("SELECT max(CAST(building_id AS INTEGER)) FROM buildings").fetchone()[0] or 0)
+
+
+def field_changes(roofs: StoredRoofs, layer: str, columns: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The fields to rename, and those to add with their types, to give a layer the `columns` that it is read with."""
+    with closing(connect(roofs)) as database:
+        stored = [name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", [layer])]
+    fields, prefixed = own_fields(layer), [name for name in columns if name not in stored]
+    renamed = {old: new for old in stored for new in prefixed if old.lower() in fields and new.endswith(f"user_{old}")}
+    kept = {name.lower() for name in stored if name not in renamed}
+    return renamed, {name: sql_type(kind) for name, kind in fields.items() if name not in kept}
