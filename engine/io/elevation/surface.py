@@ -52,6 +52,7 @@ class SurfaceModel:
         sides = np.minimum(counts * step, last - first)
         with self._files.reading(self.path) as dataset:
             heights = dataset.read(1, window=Window(*first, *sides), out_shape=(*counts[::-1],), masked=True)
+        heights = np.ma.masked_invalid(heights)
         rows, columns = np.nonzero(~np.ma.getmaskarray(heights))
         own_from_read = self._own_from_cells @ Affine.translation(*first) @ Affine.scale(*sides / counts)
         places = move_points(own_from_read, np.column_stack([columns, rows]) + 0.5)

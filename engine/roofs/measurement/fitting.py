@@ -10,7 +10,11 @@ import numpy as np
 from ...arrays import Array
 
 TRIALS, SCORED, ROUNDS = 96, 96, 3
-TRIPLES = np.random.default_rng(0).integers(SCORED, size=(3, TRIALS))
+TRIPLES = (
+    np.arange(TRIALS) + np.random.default_rng(0).integers(np.resize([8, 16, SCORED], TRIALS), size=(3, TRIALS))
+) % SCORED
+"""Most are of points near each other along a path through the group, so that a small plane among others is found."""
+PATH_M = 3
 TOLERANCE_M, LOOSE_M = 0.15, 0.5
 """A point this near to a plane lies on it. The second is for the ground, and for noisy surfaces."""
 STEEPEST = np.tan(np.radians(75))
@@ -25,6 +29,8 @@ class Fits(NamedTuple):
     """How many points each group has, and how many of them lie on its plane."""
     is_sound: Array
     """Whether those are enough, and spread widely enough, to fix its slope."""
+    scatter: Array
+    """Their root mean square distance from it."""
 
 
 def heights_on(planes: Array, points: Array) -> Array:
@@ -62,11 +68,13 @@ def fit_planes(
 ) -> Fits:
     """`groups` numbers each point's group, or is -1. A point well under a plane costs `below` more than one above."""
     sizes = np.bincount(groups + 1, minlength=count + 1)[1:]
-    fits, filled = Fits(np.zeros((count, 3)), sizes, np.zeros(count), np.zeros(count, bool)), sizes > 0
+    fits, filled = Fits(np.zeros((count, 3)), sizes, np.zeros(count), np.zeros(count, bool), np.zeros(count)), sizes > 0
     if not filled.any():
         return fits
-    sizes = sizes[filled]
-    points, starts = points[groups.argsort(kind="stable")[-sizes.sum() :]], sizes.cumsum() - sizes
+    points, sizes = points[groups >= 0], sizes[filled]
+    lanes = points[:, 1] // PATH_M
+    path = groups[groups >= 0] * 1e8 + lanes * 1e4 + points[:, 0] * (1 - lanes % 2 * 2)
+    points, starts = points[path.argsort()], sizes.cumsum() - sizes
     picks = starts[:, None] + np.arange(SCORED) * sizes[:, None] // SCORED
     planes, (x, y, z) = _consensus(points[picks], tolerance, steepest, below), points.T
     products = np.array([np.ones(len(x)), x, y, z, x * x, x * y, y * y, x * z, y * z])
@@ -82,7 +90,7 @@ def fit_planes(
     support, squares = np.add.reduceat([away < tolerance, weights * away**2], starts, 1)
     noise = np.sqrt(squares / np.maximum(mass - 3, 1)).clip(0.02)
     narrowest = np.sqrt(np.maximum((xx + yy) / 2 - np.hypot((xx - yy) / 2, xy), 0))
-    fits.planes[filled], fits.support[filled] = planes, support
+    fits.planes[filled], fits.support[filled], fits.scatter[filled] = planes, support, noise
     fits.is_sound[filled] = (
         (support >= FEWEST_POINTS) & (noise < LARGEST_ERROR * narrowest) & (np.hypot(a, b) < steepest)
     )

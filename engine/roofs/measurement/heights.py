@@ -21,7 +21,7 @@ from .planes import of_roofs
 from .sampling import SampledRoof, face_of, sample_roof
 from .segmentation import corrected
 
-FLAT_DEGREES = 3
+FLAT_DEGREES, BEYOND_M = 3, 2.5
 LEAST_SHARE, NEAR_PLANE, ON_PLANE = 0.35, 0.7, 0.7
 """The share of a face's points that lie on its plane; or, on a rough surface, near it, and at most of those on it."""
 AT_GROUND_CONFIDENCE = 0.1
@@ -37,6 +37,11 @@ def _planes(roof: SampledRoof) -> Array:
     loose = fit_planes(roof.points, np.where(may_be_rough[roof.labels], roof.labels, -1), len(planes), LOOSE_M)
     is_rough = loose.is_sound & (loose.support >= NEAR_PLANE * sizes) & (fits.support < ON_PLANE * loose.support)
     planes[is_rough] = loose.planes[is_rough]
+    # A plane that leaves the roof's points far behind at some corner was fitted to a wall, or to a part of the face.
+    corners, face = shapely.get_coordinates(roof.faces, return_index=True)
+    at_corners, own = heights_on(planes[face], corners), roof.points[roof.labels >= 0, 2]
+    lowest = np.fmax(own.min(initial=np.inf) - BEYOND_M, roof.ground)
+    planes[face[(at_corners < lowest) | (at_corners > own.max(initial=-np.inf) + BEYOND_M)]] = np.nan
     heights = heights_on(planes, centres(roof.faces)) - roof.ground
     return np.column_stack([planes[:, :2], heights, np.full(len(planes), roof.ground)])
 

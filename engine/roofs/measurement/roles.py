@@ -9,7 +9,7 @@ ROLES = "eave", "rake", "ridge", "hip", "valley", "step", "other"
 LEVEL_EAVE, LEVEL_RIDGE = np.sin(np.radians([35, 17]))
 """An edge is level if it is within this angle of its faces' contour lines."""
 SAME_WAY = np.cos(np.radians(20))
-STEP_M, MISPLACED_M = 0.4, 0.5
+STEP_M, MISPLACED_M = 0.4, 0.7
 """Faces that differ more in height make a step, unless they would meet this near to where their edge is drawn."""
 MOST, NOTABLE = 0.8, 0.3
 """Most of a roof's area; and a notable length of edges, as a share of the square root of that area."""
