@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
 
 from qgis.core import QgsSettings
@@ -31,36 +29,6 @@ class PluginError(Exception):
 
 class CancelledError(Exception):
     pass
-
-
-def primed(sender: Any) -> Any:
-    """A `QObject` that is safe in a background thread.
-
-    At its first disconnection it takes the GIL, to look for a Python `disconnectNotify`. A destructor that causes
-    this holds one of Qt's locks, for which the main thread may be waiting with the GIL. So it happens here.
-    """
-    sender.destroyed.disconnect(sender.destroyed.connect(lambda: None))
-    return sender
-
-
-@contextmanager
-def cancelling(feedback: Any, is_cancelled: IsCancelled) -> Iterator[Any]:
-    """Passes a cancellation on to a `QgsFeedback`, while a call that blocks on the network holds it."""
-    over = Event()
-
-    def watch() -> None:
-        while not over.wait(0.1):
-            if is_cancelled():
-                feedback.cancel()
-
-    (watcher := Thread(target=watch, daemon=True)).start()
-    try:
-        yield primed(feedback)
-    finally:
-        over.set()
-        watcher.join()
-    if is_cancelled():
-        raise CancelledError
 
 
 def home() -> Path:

@@ -13,7 +13,7 @@ def root():
 def data(root):
     folder = root / os.environ.get("MANSARD_DATA", "../shared/data")
     if not folder.is_dir():
-        pytest.skip(f"the real data is not in {folder}; set MANSARD_DATA")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the real data is not in {folder}; set MANSARD_DATA")
     return folder
 
 

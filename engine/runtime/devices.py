@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from ..arrays import Array
 from ..errors import InputError
 
+OLD_CARD = ". This card needs PyTorch's cu126 build, which Reinstall in the Engine tab chooses; a new driver won't help"
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -53,7 +54,9 @@ def _fault(name: str) -> str | None:
         ones = torch.ones(1, 1, 3, 3, device=name, dtype=_on(name).precision)
         nn.functional.conv2d(ones, ones).item()
     except (RuntimeError, AssertionError) as error:
-        return str(error).strip().splitlines()[0]
+        reason = str(error).strip().splitlines()[0]
+        is_old = name == "cuda" and torch.cuda.is_available() and torch.cuda.get_device_capability() < (7, 5)
+        return reason + OLD_CARD * is_old
     return None
 
 
@@ -61,7 +64,8 @@ def _on(name: str) -> Device:
     if name == "cuda":
         # cuDNN compiles its attention anew for each shape, and nearly every batch of roofs has another.
         torch.backends.cuda.enable_cudnn_sdp(False)
-        return Device(name, torch.float16)
+        # Cards before Volta compute in fp16 far more slowly than in fp32.
+        return Device(name, torch.float16 if torch.cuda.get_device_capability() >= (7, 0) else torch.float32)
     # Without bf16 instructions, bf16 is many times slower than fp32.
     native_bf16 = name == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return Device(name, torch.bfloat16 if native_bf16 else torch.float32)

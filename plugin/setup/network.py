@@ -2,76 +2,60 @@
 
 from __future__ import annotations
 
-import configparser
-import os
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
 from urllib.parse import quote
 
-from qgis.core import QgsBlockingNetworkRequest, QgsFeedback, QgsNetworkAccessManager
+from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QUrl
-from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkRequest
+from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyFactory, QNetworkProxyQuery
 
-from ..common import IsCancelled, PluginError, cancelling, primed, setting
+from ..common import IsCancelled, setting
+from .download import Downloader
+from .package_sources import configured_index
 
-INDEX_VARIABLES = "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"
-
-
-def _pip_files() -> list[Path]:
-    """In the order in which pip reads them, so that a later one wins."""
-    if sys.platform == "win32":
-        files = [Path(os.environ.get(name, ""), "pip", "pip.ini") for name in ("PROGRAMDATA", "USERPROFILE", "APPDATA")]
-    else:
-        folders = ["/etc/xdg/pip", "/etc", ".pip", "Library/Application Support/pip", ".config/pip"]
-        files = [Path(Path.home(), folder, "pip.conf") for folder in folders]
-    return [*files, Path(os.environ.get("PIP_CONFIG_FILE", os.devnull))]
+PACKAGE_URLS = "https://pypi.org/simple/", "https://files.pythonhosted.org/", "https://download.pytorch.org/whl/"
+PYTHON_URLS = "https://github.com/astral-sh/", "https://releases.astral.sh/"
+"""Where uv goes by default."""
 
 
 def own_index() -> str:
-    """The index named in the dock, the environment or pip's settings, which uv does not read. Empty for the default."""
-    pip = configparser.RawConfigParser(strict=False)
-    for path in _pip_files():
-        # On Windows, pip writes the local code page, and an editor may add a byte order mark.
-        with suppress(OSError, configparser.Error):
-            pip.read_string(path.read_text("utf-8-sig", "replace"))
-    from_pip = [pip.get(section, "index-url", fallback="") for section in ("install", "global")]
-    return str(next(filter(None, [setting("index", ""), *map(os.environ.get, INDEX_VARIABLES), *from_pip]), ""))
+    """Empty for the default."""
+    return str(setting("index", "")) or configured_index()
 
 
-def proxy_for_task() -> Callable[[], None]:
-    """Call this on the main thread and its result in the task, since pooled threads keep the proxy they began with."""
-    main = QgsNetworkAccessManager.instance()
-    proxy = QNetworkProxy(main.fallbackProxy()), main.excludeList(), main.noProxyList()
-    return lambda: QgsNetworkAccessManager.instance().setFallbackProxyAndExcludes(*proxy)
+def _proxy_for(url: str) -> str:
+    """As QGIS would choose it, from its own settings or the system's script. Empty for a direct connection."""
+    query = QNetworkProxyQuery(QUrl(url))
+    proxy = QgsNetworkAccessManager.instance().proxyFactory().queryProxy(query)[0]
+    if proxy.type() == QNetworkProxy.ProxyType.DefaultProxy:
+        proxy = QNetworkProxyFactory.systemProxyForQuery(query)[0]
+    if not proxy.hostName():
+        return ""
+    scheme = "socks5h" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
+    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
+    return f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"
 
 
-def installer_variables() -> dict[str, str]:
-    """Passes the index, QGIS's proxy and the system's certificates on to uv."""
-    variables = {"UV_SYSTEM_CERTS": "1", "NO_COLOR": "1"}
-    if own_index():
-        variables["UV_DEFAULT_INDEX"] = own_index()
-    manager = QgsNetworkAccessManager.instance()
-    proxy = manager.fallbackProxy()
-    if proxy.hostName():
-        scheme = "socks5h" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
-        login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
-        variables["HTTP_PROXY"] = variables["HTTPS_PROXY"] = f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"
-        if direct := [QUrl.fromUserInput(url).host() for url in manager.noProxyList() if url]:
-            variables["NO_PROXY"] = ",".join(direct)
+def installer_variables(index: str) -> dict[str, str]:
+    """Passes the index, the proxy and the system's certificates on to uv, which takes one proxy for all hosts."""
+    variables = {"UV_SYSTEM_CERTS": "1", "NO_COLOR": "1", **({"UV_DEFAULT_INDEX": index} if index else {})}
+    proxies = {url: _proxy_for(url) for url in (*([index] if index else PACKAGE_URLS), *PYTHON_URLS)}
+    if proxy := next(filter(None, proxies.values()), ""):
+        direct = [*(url for url in proxies if not proxies[url]), *QgsNetworkAccessManager.instance().noProxyList()]
+        variables["HTTP_PROXY"] = variables["HTTPS_PROXY"] = proxy
+        variables["NO_PROXY"] = ",".join(dict.fromkeys(QUrl.fromUserInput(url).host() for url in direct if url))
     return variables
 
 
-def download(url: str, is_cancelled: IsCancelled) -> bytes:
-    """Fetches through QGIS, which knows the proxy and its password."""
-    request = primed(QgsBlockingNetworkRequest())
-    with cancelling(QgsFeedback(), is_cancelled) as feedback:
-        failed = request.get(QNetworkRequest(QUrl(url)), True, feedback) != QgsBlockingNetworkRequest.ErrorCode.NoError
-    if failed:
-        raise PluginError(
-            f"{QUrl(url).host()} cannot be reached. Check the proxy in Settings > Options > Network, "
-            "or use an offline bundle.",
-            request.errorMessage(),
-        )
-    return bytes(request.reply().content())
+@dataclass(frozen=True)
+class Network:
+    """All that a set-up in the background needs of QGIS's network. Make it on the main thread."""
+
+    index: str
+    variables: dict[str, str]
+    download: Callable[[str, IsCancelled], bytes]
+
+    @classmethod
+    def current(cls, downloader: Downloader) -> Network:
+        return cls(index := own_index(), installer_variables(index), downloader.get)

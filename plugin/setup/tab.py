@@ -20,8 +20,9 @@ from ..common import PluginError, remember, setting
 from ..roofs.controller import RoofController
 from ..widgets.basic import TaskBar, button, note, row
 from ..widgets.fields import hinted, remembered_choice
+from .download import Downloader
 from .installer import Installer, expected_size
-from .network import proxy_for_task
+from .network import Network
 
 ACTIONS = {
     State.MISSING: "Set up the engine",
@@ -39,7 +40,7 @@ class EngineTab(QWidget):
     def __init__(self, roof_controller: RoofController) -> None:
         super().__init__()
         self._roof_controller = roof_controller
-        self.busy = False
+        self.busy, self.downloader = False, Downloader(self)
         self.status, self.size_note, self.progress, self.log = note(), note(), TaskBar(), QPlainTextEdit()
         self.log.setReadOnly(True)
         self.log.setPlaceholderText("The set-up's log and the diagnosis appear here.")
@@ -108,14 +109,11 @@ class EngineTab(QWidget):
         if self._roof_controller.engine.is_busy():
             self._roof_controller.failed.emit(PluginError("The engine is at work. Set it up when that has ended."))
             return
-        use_current_proxy = proxy_for_task()
-
-        def work(task: Task) -> None:
-            use_current_proxy()
-            how(Installer(task.report, task.isCanceled))
-
+        network = Network.current(self.downloader)
         self._roof_controller.engine.stop()
-        self._start("Setting up Mansard's engine", work, "")
+        self._start(
+            "Setting up Mansard's engine", lambda task: how(Installer(network, task.report, task.isCanceled)), ""
+        )
 
     def _check(self, python: str, then_use: str | None = None) -> None:
         interpreter = Path(python or environment.python_in(environment.folder()))

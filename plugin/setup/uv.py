@@ -17,9 +17,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
 
+from ...renames import move
 from ..client.processes import clean_environment, run
 from ..common import IsCancelled, PluginError, home
-from .network import download, installer_variables, own_index
+from .network import Network
 
 VERSION = "0.14.0"
 NAME = "uv.exe" if os.name == "nt" else "uv"
@@ -39,32 +40,32 @@ def _checked(archive: bytes, sha256: str) -> bytes:
     return archive
 
 
-def _from_index(index: str, is_cancelled: IsCancelled) -> bytes:
-    page = f"{index.rstrip('/')}/uv/"
-    links = map(html.unescape, re.findall(r'href="([^"]+)"', download(page, is_cancelled).decode()))
+def _from_index(network: Network, is_cancelled: IsCancelled) -> bytes:
+    page = f"{network.index.rstrip('/')}/uv/"
+    links = map(html.unescape, re.findall(r'href="([^"]+)"', network.download(page, is_cancelled).decode()))
     link = next(
         (link for link in links if re.search(rf"uv-{re.escape(VERSION)}-py3-none-{WHEEL_TAG}.*\.whl", link)), None
     )
     if not link:
         raise PluginError(f"Your package index does not offer uv {VERSION} for this computer.")
-    return _checked(download(urljoin(page, link), is_cancelled), link.partition("#sha256=")[2])
+    return _checked(network.download(urljoin(page, link), is_cancelled), link.partition("#sha256=")[2])
 
 
-def _from_release(is_cancelled: IsCancelled) -> bytes:
+def _from_release(network: Network, is_cancelled: IsCancelled) -> bytes:
     url = f"{RELEASES}/{VERSION}/{RELEASE_FILE}"
-    return _checked(download(url, is_cancelled), download(f"{url}.sha256", is_cancelled).decode()[:64])
+    return _checked(network.download(url, is_cancelled), network.download(f"{url}.sha256", is_cancelled).decode()[:64])
 
 
-def _archive(is_cancelled: IsCancelled) -> bytes:
-    if own_index():
-        return _from_index(own_index(), is_cancelled)
+def _archive(network: Network, is_cancelled: IsCancelled) -> bytes:
+    if network.index:
+        return _from_index(network, is_cancelled)
     # Networks that allow package indexes often bar the rest. Elsewhere than on Linux, `python3` may be a shop's stub.
     if sys.platform == "linux" and (python := shutil.which("python3", path=clean_environment()["PATH"])):
         with suppress(PluginError), TemporaryDirectory() as folder:
             pip = [python, "-m", "pip", "download", "--only-binary=:all:", "--no-deps", "-d", folder, f"uv=={VERSION}"]
-            run(pip, lambda line: None, is_cancelled, installer_variables())
+            run(pip, lambda line: None, is_cancelled, network.variables)
             return next(Path(folder).glob("*.whl")).read_bytes()
-    return _from_release(is_cancelled)
+    return _from_release(network, is_cancelled)
 
 
 def _program_in(archive: bytes) -> bytes:
@@ -76,12 +77,12 @@ def _program_in(archive: bytes) -> bytes:
         return member.read() if member else b""
 
 
-def get_uv(is_cancelled: IsCancelled) -> Path:
+def get_uv(network: Network, is_cancelled: IsCancelled) -> Path:
     program = home() / f"uv-{VERSION}" / NAME
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
         draft = program.with_suffix(".draft")
-        draft.write_bytes(_program_in(_archive(is_cancelled)))
+        draft.write_bytes(_program_in(_archive(network, is_cancelled)))
         draft.chmod(0o755)
-        draft.replace(program)
+        move(draft, program)
     return program

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+from qgis.core import QgsNetworkAccessManager, QgsSettings
+
 
 @contextmanager
 def serving(answer):
@@ -18,7 +20,7 @@ def serving(answer):
             self.end_headers()
             self.wfile.write(body if self.command == "GET" else b"")
 
-        do_HEAD = do_GET
+        do_HEAD = do_CONNECT = do_GET
 
         def log_message(self, *args):
             pass
@@ -29,3 +31,17 @@ def serving(answer):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def qgis_proxy(address, **more):
+    """Sets the proxy as QGIS's options do."""
+    values = {"Enabled": True, "Type": "HttpProxy", "Host": "127.0.0.1", "Port": address.split(":")[2], **more}
+    for name, value in values.items():
+        QgsSettings().setValue(f"proxy/{name}" if name[0].islower() else f"proxy/proxy{name}", value)
+    QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
+    try:
+        yield
+    finally:
+        QgsSettings().remove("proxy")
+        QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()

@@ -17,14 +17,22 @@ def gpu_without_kernels(monkeypatch):
         raise RuntimeError("CUDA error: no kernel image is available")
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (6, 1))
     monkeypatch.setattr(torch, "ones", fail)
 
 
 def test_a_gpu_that_cannot_compute_gives_way_to_the_cpu(gpu_without_kernels):
     assert devices.choose_device().name == "cpu"
     assert "no kernel image" in devices.choose_device().remark and "no kernel image" in devices.describe_device("auto")
-    with pytest.raises(InputError, match="no kernel image"):
+    with pytest.raises(InputError, match=r"no kernel image.*cu126"):
         devices.choose_device("cuda")
+
+
+@pytest.mark.parametrize(("capability", "precision"), [((6, 1), torch.float32), ((7, 0), torch.float16)])
+def test_only_cards_that_are_fast_in_half_precision_use_it(monkeypatch, capability, precision):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    monkeypatch.setattr(devices, "_fault", lambda name: None)
+    assert devices.choose_device("cuda").precision == precision
 
 
 def test_no_network_makes_a_tensor_off_its_own_device():

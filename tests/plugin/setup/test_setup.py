@@ -13,8 +13,7 @@ from pathlib import Path
 
 import pytest
 from driver import ENGINE_PYTHON, features
-from qgis.core import QgsNetworkAccessManager, QgsSettings
-from servers import serving
+from servers import qgis_proxy, serving
 
 
 def zipped(files):
@@ -34,7 +33,10 @@ def uv():
 
 @pytest.fixture(scope="module")
 def libraries():
-    return str(next(Path(ENGINE_PYTHON).parent.parent.glob("lib/*/site-packages"))) + "\n"
+    from mansard.plugin.client.processes import clean_environment
+
+    where = "import pathlib, affine; print(pathlib.Path(affine.__file__).parents[1])"
+    return subprocess.check_output([ENGINE_PYTHON, "-I", "-c", where], env=clean_environment(), text=True)
 
 
 @pytest.fixture
@@ -124,27 +126,24 @@ def test_the_installer_goes_through_qgis_proxy_with_its_password(app, fresh, ind
         return index(request)
 
     monkeypatch.setattr(Installer, "_self_test", lambda self: None)
-    with serving(proxy) as address:
+    with serving(proxy) as address, qgis_proxy(address, User="ann", Password="p@ss/word"):
         monkeypatch.setenv("UV_DEFAULT_INDEX", "http://index.invalid")
-        values = {
-            "Enabled": True,
-            "Type": "HttpProxy",
-            "Host": "127.0.0.1",
-            "Port": address.split(":")[2],
-            "User": "ann",
-            "Password": "p@ss/word",
-        }
-        for name, value in values.items():
-            QgsSettings().setValue(f"proxy/proxy{name}", value)
-        QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
-        try:
-            app.press(app.dock.engine.install)
-            app.settle()
-        finally:
-            QgsSettings().remove("proxy")
-            QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
+        app.press(app.dock.engine.install)
+        app.settle()
     assert not app.errors, app.errors[0].log
     assert any("/uv-" in path for path in served) and any("/libraries-1" in path for path in served)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_wants_a_windows_login_leads_to_the_offline_bundle(app, fresh, monkeypatch, scheme):
+    """QGIS can answer such a proxy and uv cannot, so it is uv's own request that fails."""
+    monkeypatch.setattr("mansard.plugin.setup.installer.get_uv", lambda *_: Path(ENGINE_PYTHON).with_name("uv"))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", f"{scheme}://index.invalid")
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    with serving(lambda request: (407, {"Proxy-Authenticate": "NTLM"}, b"")) as address, qgis_proxy(address):
+        app.press(app.dock.engine.install)
+        app.settle()
+    assert "NTLM" in str(app.errors[0]) and "offline bundle" in str(app.errors[0]), app.errors[0].log
 
 
 def test_uv_comes_from_its_release_without_pip_and_is_checked(fresh, monkeypatch):
@@ -152,14 +151,12 @@ def test_uv_comes_from_its_release_without_pip_and_is_checked(fresh, monkeypatch
     from mansard.plugin.setup import uv
 
     archive, digest = zipped({"uv-release/uv": b"program"}), "0" * 64
-    monkeypatch.setattr(uv, "own_index", lambda: "")
     monkeypatch.setenv("PATH", "")
-    with serving(lambda request: (200, {}, digest.encode() if request.path.endswith("sha256") else archive)) as url:
-        monkeypatch.setattr(uv, "RELEASES", url)
-        with pytest.raises(PluginError, match="checksum"):
-            uv.get_uv(lambda: False)
-        digest = hashlib.sha256(archive).hexdigest()
-        assert uv.get_uv(lambda: False).read_bytes() == b"program"
+    network = uv.Network("", {}, lambda url, _: digest.encode() if url.endswith("sha256") else archive)
+    with pytest.raises(PluginError, match="checksum"):
+        uv.get_uv(network, lambda: False)
+    digest = hashlib.sha256(archive).hexdigest()
+    assert uv.get_uv(network, lambda: False).read_bytes() == b"program"
 
 
 def test_an_offline_bundle_sets_the_engine_up_and_a_wrong_one_leaves_it_working(
@@ -168,6 +165,7 @@ def test_an_offline_bundle_sets_the_engine_up_and_a_wrong_one_leaves_it_working(
     from mansard.plugin.client.processes import run
 
     shutil.copytree(root / "scripts", tmp_path / "scripts")
+    shutil.copy(root / "renames.py", tmp_path)
     shutil.copytree(fresh.PINS.parent, tmp_path / "resources/engine")
     options = ["--torch", "index", "--without-python", "--python", Path(libraries).parent.name[len("python") :]]
     with serving(index) as url:
@@ -243,28 +241,32 @@ def test_the_users_certificates_reach_the_installer_and_those_of_qgis_do_not(mon
     assert {"SSL_CERT_FILE", "SSL_CERT_DIR"} & set(clean_environment()) == {"SSL_CERT_DIR"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
-def test_pips_settings_are_read_as_windows_saves_them(monkeypatch, tmp_path, encoding):
-    from mansard.plugin.setup import network
-
-    (tmp_path / "damaged.ini").write_text("no section")
-    (tmp_path / "pip.ini").write_bytes("[global]\r\n# société\r\nindex-url = http://own.invalid\r\n".encode(encoding))
-    monkeypatch.setattr(network, "_pip_files", lambda: [tmp_path / "damaged.ini", tmp_path / "pip.ini"])
-    monkeypatch.setattr(network, "INDEX_VARIABLES", ())
-    assert network.own_index() == "http://own.invalid"
-
-
-@pytest.mark.parametrize(("has_nvidia", "build"), [(True, "auto"), (False, "cpu")])
-def test_only_an_nvidia_gpu_gets_a_large_build_of_pytorch(fresh, monkeypatch, has_nvidia, build):
+def test_the_panel_installs_the_build_that_suits_the_card(fresh, monkeypatch):
     from mansard.plugin.setup import installer
 
     commands = []
-    monkeypatch.setattr(installer, "own_index", lambda: "")
-    monkeypatch.setattr(installer, "_has_nvidia", lambda: has_nvidia)
-    monkeypatch.setattr(installer, "get_uv", lambda is_cancelled: fresh.folder().mkdir(parents=True))
+    monkeypatch.setattr(installer, "torch_build", lambda environment: "cu126")
+    monkeypatch.setattr(installer, "get_uv", lambda *_: "uv")
     monkeypatch.setattr(installer, "run", lambda command, *more: commands.append(list(command)))
-    installer.Installer(lambda share, text: None, lambda: False).from_index()
-    assert commands[-2][-2:] == ["--torch-backend", build]
+    installer.Installer(installer.Network("", {}, None), lambda share, text: None, lambda: False).from_index()
+    assert commands[-2][-2:] == ["--torch-backend", "cu126"]
+
+
+def test_set_up_removes_no_folder_of_the_users(fresh, monkeypatch):
+    from mansard.plugin.setup import installer
+
+    mine = [fresh.folder().with_name(name) / "mine.txt" for name in ("downloads", "engine-before", "engine")]
+    for path in mine:
+        path.parent.mkdir(parents=True)
+        path.touch()
+    monkeypatch.setattr(installer, "get_uv", lambda *_: "uv")
+    monkeypatch.setattr(installer, "run", lambda *_: None)
+    set_up = installer.Installer(installer.Network("own", {}, None), lambda share, text: None, lambda: False).from_index
+    with pytest.raises(installer.PluginError, match="may be yours"):
+        set_up()
+    mine.pop().unlink()
+    set_up()
+    assert all(path.exists() for path in mine)
 
 
 def test_an_engine_that_starts_in_qgis_own_python_is_refused(app, scene, monkeypatch):
