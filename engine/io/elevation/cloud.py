@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,10 @@ class PointCloud:
                 reader.seek(header.point_count - 1)
                 if not len(reader.read_points(1)):
                     raise ValueError("its last point is missing")
-        self._cell = CELL_M / DEGREE_M if self.crs and self.crs.is_geographic else CELL_M
+
+    @cached_property
+    def _cell(self) -> float:
+        return CELL_M / DEGREE_M if self.crs and self.crs.is_geographic else CELL_M
 
     @contextmanager
     def _reading(self) -> Iterator[Any]:

@@ -16,6 +16,7 @@ from ...arrays import Array
 from ...errors import InputError
 from ...frames import move_points
 from ..raster.files import Files
+from ..raster.georeference import converter, parse_crs
 from .cloud import PointCloud
 from .surface import SurfaceModel
 from .types import HeightFile, Samples
@@ -25,17 +26,21 @@ LOWEST_M, HIGHEST_M = -500, 9000
 """Values beyond these stand for no data, whatever the file declares."""
 
 
-def elevation_paths(paths: Sequence[str | PathLike[str]]) -> list[str]:
-    """With each folder replaced by its tiles."""
-    files = []
-    for path in (fspath(each) for each in paths):
+def _tiles(paths: Sequence[str | PathLike[str]]) -> dict[str, str]:
+    """The files, each with the CRS that `PATH|crs=CRS` gives it, if any. A folder stands for its tiles."""
+    files: dict[str, str] = {}
+    for path, _, crs in (fspath(each).partition("|crs=") for each in paths):
         tiles = [path]
         if Path(path).is_dir():
             found = (each for each in Path(path).rglob("[!.]*") if each.suffix.lower() in CLOUDS + SURFACES)
             if not (tiles := sorted(map(str, found))):
                 raise InputError(f"The folder {path} holds no surface model and no LAS or LAZ file.")
-        files += tiles
-    return list(dict.fromkeys(files))
+        files |= dict.fromkeys(tiles, crs)
+    return files
+
+
+def elevation_paths(paths: Sequence[str | PathLike[str]]) -> list[str]:
+    return list(_tiles(paths))
 
 
 def _metres_per_height(crs: CRS) -> float:
@@ -52,7 +57,7 @@ class Elevation:
         @lru_cache
         def to_own(own: CRS | None) -> Transformer:
             if own and own.geodetic_crs and crs.geodetic_crs:
-                return Transformer.from_crs(crs, own.to_2d(), always_xy=True)
+                return converter(crs, own.to_2d())
             return Transformer.from_pipeline("+proj=noop")
 
         self._files, self._to_own = files, [to_own(file.crs) for file in files]
@@ -96,13 +101,17 @@ def open_elevation(
         yield None
         return
     with TemporaryDirectory(prefix="mansard-", dir=scratch) as folder, closing(Files(None)) as rasters:
-        files: list[HeightFile] = [
-            PointCloud(path, Path(folder, str(number)))
-            if path.lower().endswith(CLOUDS)
-            else SurfaceModel(path, rasters)
-            for number, path in enumerate(elevation_paths(paths))
-        ]
+        files: list[HeightFile] = []
+        for number, (path, given) in enumerate(_tiles(paths).items()):
+            is_cloud = path.lower().endswith(CLOUDS)
+            files.append(PointCloud(path, Path(folder, str(number))) if is_cloud else SurfaceModel(path, rasters))
+            if given:
+                parse_crs(given)
+                files[-1].crs = CRS(given)
         if not (elevation := Elevation(files, crs)).reaches(place):
             own = f"is in {files[0].crs.name}" if files[0].crs else f"has no CRS, so was taken to be in {crs.name}"
-            raise InputError(f"The elevation does not overlap the imagery. {files[0].path} {own}. Is that right?")
+            raise InputError(
+                f"The elevation lies elsewhere. {files[0].path} {own}. If that is wrong, name its CRS, "
+                f"as in '{Path(files[0].path).name}|crs=EPSG:2154'."
+            )
         yield elevation

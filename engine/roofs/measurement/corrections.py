@@ -7,7 +7,8 @@ from pyproj import CRS
 from ...arrays import Array
 from ...errors import InputError
 from .columns import USER, Layers, changed, numbers, source_of, words
-from .layers import check_pitch, measure_layers, without_roles
+from .layers import measure_layers, without_roles
+from .pitch import parse_pitch
 from .plan import Plan, aspect_of
 from .planes import stored_downhill
 from .roles import ROLES
@@ -28,13 +29,17 @@ def reconciled(layers: Layers, crs: CRS) -> Layers:
     return measure_layers(without_roles(layers), crs)
 
 
-def with_pitch(layers: Layers, crs: CRS, pitch: float | None, rows: Array) -> Layers:
-    """Gives a pitch to the faces in the mask `rows`, and 0 to the flat ones. None clears typed pitches."""
-    if pitch is None:
-        typed = rows & (source_of(layers["faces"], "pitch") == USER)
-        return reconciled(_set(layers, "faces", "pitch", typed, np.nan, None), crs)
-    check_pitch(pitch)
-    is_flat = stored_downhill(layers) == 0
+def with_pitch(layers: Layers, crs: CRS, typed: str | float | None, rows: Array, insists: bool = False) -> Layers:
+    """Gives a pitch to the faces in the mask `rows`, and 0 to the flat ones. None clears typed pitches.
+
+    With `insists`, faces that are all flat are taken to slope after all.
+    """
+    if typed is None:
+        rows = rows & (source_of(layers["faces"], "pitch") == USER)
+        return reconciled(_set(layers, "faces", "pitch", rows, np.nan, None), crs)
+    pitch, is_flat = parse_pitch(typed), stored_downhill(layers) == 0
+    if insists and pitch and is_flat[rows].all():
+        layers, is_flat = _set(layers, "faces", "aspect", rows, np.nan, None), is_flat & ~rows
     layers = _set(layers, "faces", "pitch", rows & is_flat & np.isnan(numbers(layers["faces"], "pitch")), 0)
     return reconciled(_set(layers, "faces", "pitch", rows & ~is_flat, pitch), crs)
 
@@ -63,7 +68,7 @@ def correct(
     *,
     aspect: str | None = None,
     role: str | None = None,
-    pitch: float | None = None,
+    pitch: str | float | None = None,
     scope: str = "face",
 ) -> Layers:
     """Applies one correction at the middle of `place`.
@@ -71,7 +76,7 @@ def correct(
     Args:
         aspect: `flat`, or `down` for a face that falls towards its nearest side.
         role: for the nearest edge. `auto` has it inferred again.
-        pitch: degrees, for the `face` or the `building` as `scope` says. None clears a typed one.
+        pitch: as `parse_pitch` takes it, for the `face` or the `building` as `scope` says. None clears a typed one.
     """
     layers = measure_layers(layers, crs)
     if aspect:
@@ -81,7 +86,4 @@ def correct(
         return reconciled(_set(layers, "edges", "role", edge, role, USER if role in ROLES else None), crs)
     face, ids = _nearest(layers["faces"].geometry, place), numbers(layers["faces"], "building_id")
     rows = ids == ids[face] if scope == "building" else np.arange(len(ids)) == face
-    # A pitch for a face or a building that is all flat says that it slopes after all.
-    if pitch and (stored_downhill(layers)[rows] == 0).all():
-        layers = _set(_set(layers, "faces", "aspect", rows, np.nan, None), "faces", "pitch", rows, pitch)
-    return with_pitch(layers, crs, pitch, rows)
+    return with_pitch(layers, crs, pitch, rows, insists=True)

@@ -5,22 +5,16 @@ import shapely
 from pyproj import CRS
 
 from ...arrays import Array
-from ...errors import InputError
 from .aspect import infer_downhill
 from .columns import IMAGERY, USER, Layers, changed, numbers, source_of, words
 from .inheritance import inherit
+from .pitch import check_pitch
 from .plan import Plan, aspect_of, dot
 from .planes import Planes, falls_of, of_roofs, stored_downhill, tied
 from .roles import infer_roles, infer_shapes
 
 FACE_IDS = 1000
 """A face's id is this times its building's, plus its own number."""
-STEEPEST = 85
-
-
-def check_pitch(pitch: float | Array) -> None:
-    if (wrong := np.extract(~((np.asarray(pitch) >= 0) & (np.asarray(pitch) <= STEEPEST)), pitch)).size:
-        raise InputError(f"A pitch must be between 0 and {STEEPEST} degrees, unlike {wrong[0]:g}.")
 
 
 def _face_ids(plan: Plan, stored: Array) -> Array:

@@ -3,11 +3,12 @@
 import numpy as np
 import shapely
 from affine import Affine
-from pyproj import CRS, Transformer
+from pyproj import CRS
 
 from ...arrays import Array
 from ...frames import matrix
 from ...io.raster.geodesy import Ruler
+from ...io.raster.georeference import converter
 from ..graph import RoofGraph
 from .columns import Layers, numbers
 
@@ -36,7 +37,7 @@ def map_axes(crs: CRS, points: Array) -> Array:
     """(n, 2) the vectors on the ground of a step along the map's x and y. A map that is not on Earth has north up."""
     axes = Ruler(crs).scales(points).transpose(0, 2, 1) @ (1, -1j)
     if crs.geodetic_crs and not crs.is_geographic:
-        angles = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+        angles = converter(crs, crs.geodetic_crs)
         longitude, latitude = angles.transform(*points.T)
         here, there = (
             np.column_stack(angles.transform(longitude, latitude + step, direction="INVERSE"))

@@ -1,0 +1,1 @@
+"""Pitches, heights, and corrections of aspects and roles."""
