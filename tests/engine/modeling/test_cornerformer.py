@@ -1,11 +1,20 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
+from gradients import not_learning, perturbed
 from mansard.engine.modeling.cornerformer.direction_corners import propose_corners
 from mansard.engine.modeling.cornerformer.network import CornerFormer
 from mansard.engine.modeling.cornerformer.presets import PRESETS
+from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.graph import Graph
+from mansard.engine.runtime.devices import choose_device
+from mansard.training.batches import batches
+from mansard.training.datasets.indexes import ROOFS, read_index
+from mansard.training.datasets.roofs import examples_of
 from mansard.training.tasks.cornerformer.targets import direction_maps
+from mansard.training.tasks.cornerformer.task import RoofTask
 
 
 def proposed(corners, edges, stride):
@@ -32,15 +41,22 @@ def test_the_two_ends_of_a_tiny_edge_stay_apart():
 
 def test_the_paper_preset_has_the_papers_size_and_every_part_learns():
     torch.manual_seed(0)
-    network = CornerFormer(PRESETS["paper"])
+    network = perturbed(CornerFormer(PRESETS["paper"]))
     assert sum(parameter.numel() for parameter in network.parameters()) == pytest.approx(46.97e6, rel=0.1)
     network.corner_decoder.maps.bias.data.zero_()
     features, _, edges = network(torch.rand(2, 64, 64, 3) * 255, torch.rand(2, 16, 16), torch.tensor([0, 2]))
     assert features.maps.shape == (2, 6, 64, 64)
-    (features.maps.sum() + edges.logits.sum() + edges.boosted.sum()).backward()
-    assert [
-        name for name, parameter in network.named_parameters() if parameter.requires_grad and parameter.grad is None
-    ] == []
+    sum(each.square().mean() for each in (features.maps, edges.logits, edges.boosted)).backward()
+    assert not_learning(network) == []
+
+
+def test_the_training_losses_reach_every_part(scene):
+    torch.manual_seed(0)
+    network = perturbed(CornerFormer(PRESETS["compact"]))
+    task = RoofTask([examples_of(read_index(scene.roof_index, ROOFS)[:3], Detail.MAIN)])
+    for batch in islice(batches(task.draw, 0, 0, 1, choose_device("cpu")), 4):
+        sum(task.losses(network, batch).values()).backward()
+    assert not_learning(network) == []
 
 
 @pytest.mark.parametrize("bias", [-20.0, 20.0])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 import torch
+from gradients import not_learning, perturbed
 from mansard.engine.facades.geometry.quads import distinct, is_convex, ordered
 from mansard.engine.modeling.quadwindow.attention import _grids
 from mansard.engine.modeling.quadwindow.network import QuadWindow
@@ -55,16 +56,15 @@ def test_the_two_shape_losses_alone_undo_a_perspective():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_part_learns_and_the_shape_losses_move_no_point(preset):
     torch.manual_seed(0)
-    network = QuadWindow(PRESETS[preset])
+    network = perturbed(QuadWindow(PRESETS[preset]))
     losses = window_losses(network, batch([shapely.box(20, 20, 55, 70)], []))
     (losses["align"] + losses["square"]).backward(retain_graph=True)
-    assert network.first.shape.weight.grad is None and network.perspective.surrogates.weight.grad is not None
+    assert network.first.shape.weight.grad is None and network.perspective.surrogates.weight.grad.any()
     sum(losses.values()).backward()
-    learning = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
-    assert [name for name, each in learning.items() if each.grad is None or not each.grad.isfinite().all()] == []
+    assert not_learning(network) == []
 
 
-def test_a_window_thinner_than_a_cell_is_taught_too():
+def test_a_window_thinner_than_a_cell_has_targets_too():
     labels = batch([shapely.box(16.5, 10, 19, 40), shapely.box(40, 10, 90, 90)])
     assert set(labels["owner"][0].tolist()) == {0, 1, 2}
     assert labels["centre"][0, 0, :, :4].max() == 1
@@ -79,6 +79,6 @@ def test_corners_get_one_order_whatever_order_they_came_in():
     assert is_convex(true).all() and not is_convex(np.array([[[0, 0], [0, 1], [0.2, 0.2], [1, 0]]])).any()
 
 
-def test_a_duplicate_gives_way_but_what_only_it_overlapped_stays():
+def test_a_duplicate_is_suppressed_but_what_only_it_overlapped_stays():
     quads = np.array([SQUARE, SQUARE + (0.5, 0), SQUARE + (1, 0), SQUARE * 0.2 + 0.1])
     assert distinct(quads).tolist() == [True, False, True, False]
