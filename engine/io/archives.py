@@ -1,6 +1,7 @@
 """Zip files, whose members GDAL reads without unpacking them."""
 
 import os
+import re
 from zipfile import is_zipfile
 
 from pyogrio import vsi_listtree
@@ -24,3 +25,8 @@ def zip_members(path: str) -> list[str]:
     root = f"/vsizip/{{{os.path.abspath(path)}}}/"
     # Python and GDAL decode some names differently.
     return sorted(name for name in vsi_listtree(root) if not is_hidden(name.removeprefix(root)))
+
+
+def outer_file(path: str) -> str:
+    """The zip that holds one of its members. Any other path stays as it is."""
+    return member[1] if (member := re.match(r"/vsizip/\{(.*)\}/", path)) else path

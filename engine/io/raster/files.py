@@ -11,10 +11,12 @@ from threading import RLock
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import rasterio
 from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning, RasterioError
 
 from ...errors import InputError
+from ..archives import outer_file
 
 CACHE_BYTES, OPEN_FILES = 256 * 2**20, 64
 PLAIN_FORMATS = "GTiff", "VRT", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "HFA"
@@ -25,15 +27,28 @@ class NotImageryError(InputError):
     """A sound file of another kind, such as a surface model or a thumbnail. A folder may hold it beside the imagery."""
 
 
+def _is_cut_short(envi: Any) -> bool:
+    """GDAL reads what an ENVI file lacks as zeros."""
+    header, pixels = envi.tags(ns="ENVI"), envi.count * envi.width * envi.height
+    if header.get("file_compression", "0") != "0" or not os.path.isfile(envi.name):
+        return False
+    return bool(
+        os.path.getsize(envi.name) < int(header.get("header_offset", 0)) + pixels * np.dtype(envi.dtypes[0]).itemsize
+    )
+
+
 def _open(path: str) -> Any:
     try:
-        return rasterio.open(path)
+        dataset = rasterio.open(path)
     except UnicodeEncodeError:
         raise InputError(f"The path {path} is not UTF-8, which GDAL needs. Rename it.") from None
     except RasterioError as error:
         if not os.path.exists(path) and ":" not in path[2:] and not path.startswith("/vsi"):
             raise InputError(f"There is no file {path}.") from error
         raise InputError(f"{path} cannot be read as a raster. Save it as a GeoTIFF. GDAL says: {error}") from error
+    if dataset.driver == "ENVI" and _is_cut_short(dataset):
+        raise InputError(f"{path} cannot be read: it is cut short. Copy or export it again.")
+    return dataset
 
 
 class Files:
@@ -43,6 +58,13 @@ class Files:
         self.scratch, self._turn = scratch, RLock()
         # A dataset closes when the cache lets go of it. A city's tiles are more files than a process may have open.
         self._opened = lru_cache(OPEN_FILES)(_open)
+        self._in_memory: dict[str, Any] = {}
+
+    def add_vrt(self, name: str, text: bytes) -> str:
+        """The path under which it can be read, until the files are closed."""
+        file = rasterio.MemoryFile(text, filename=f"{name}.vrt")
+        self._in_memory[file.name] = file
+        return str(file.name)
 
     @contextmanager
     def reading(self, path: str) -> Iterator[Any]:
@@ -64,7 +86,10 @@ class Files:
         with self.reading(path) as dataset:
             names = dataset.files
         for name in names:
-            yield from self.parts(name) if name != names[0] and name.lower().endswith(".vrt") else [name]
+            if name != names[0] and name.lower().endswith(".vrt"):
+                yield from self.parts(name)
+            elif name not in self._in_memory:
+                yield outer_file(name)
 
     def versions(self, path: str) -> Iterator[object]:
         """Values that change when a file of the raster does. Where that cannot be told, they always change."""
@@ -78,3 +103,5 @@ class Files:
 
     def close(self) -> None:
         self._opened.cache_clear()
+        for file in self._in_memory.values():
+            file.close()

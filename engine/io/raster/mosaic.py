@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -15,12 +16,14 @@ from affine import Affine
 from ...arrays import BLANK, Array, Image, Size
 from ...errors import InputError
 from ...frames import move_shapes, warp_mask
-from .files import CACHE_BYTES, Files
+from .files import CACHE_BYTES, Files, NotImageryError
 from .geodesy import Ruler
 from .georeference import earth_from_ground
+from .listing import pictures, raster_files
+from .remarks import remarks
 from .resampling import plan_read, resample, shared_grid
 from .source import Source
-from .stretch import Stretch
+from .stretch import Stretch, stretches
 
 FINEST_METRES, COARSEST_METRES = 0.001, 1.25
 MOST_STEP_JOINED = 2
@@ -35,6 +38,24 @@ class Rasters:
     bands: tuple[int, ...] | None
     crs: str | None
     pixel_size: float | None
+    stretch: tuple[float, ...] | None = None
+
+
+def _opened(rasters: Rasters, files: Files) -> tuple[list[Source], list[str], list[str]]:
+    """The sources, their files, and the files of a folder or a zip that are left out as no imagery."""
+    is_named, sources, paths, refusals = raster_files(rasters.paths), list[Source](), [], {}
+    for path, parts in pictures(list(is_named), files, rasters.bands).items():
+        try:
+            on = sources[0].map if sources else None
+            sources.append(Source(path, files, rasters.bands, (rasters.crs, rasters.pixel_size), on))
+            paths += parts
+        except NotImageryError as error:
+            if is_named[parts[0]]:
+                raise
+            refusals[path] = error
+    if not sources:
+        raise next(iter(refusals.values()), InputError("Give at least one raster."))
+    return sources, paths, list(refusals)
 
 
 class Mosaic:
@@ -48,13 +69,9 @@ class Mosaic:
     """
 
     def __init__(self, rasters: Rasters, scratch: Path | None) -> None:
-        if not rasters.paths:
-            raise InputError("Give at least one raster.")
-        self.rasters, self._files = rasters, Files(scratch)
-        options = self._files, rasters.bands, (rasters.crs, rasters.pixel_size)
-        first = Source(rasters.paths[0], *options)
-        self.crs = first.crs
-        self.sources = sources = [first, *(Source(path, *options, first.map) for path in rasters.paths[1:])]
+        chosen, self._files = Stretch.chosen(rasters.stretch) if rasters.stretch else None, Files(scratch)
+        sources, paths, self._left_out = _opened(rasters, self._files)
+        self.sources, self.crs, self.rasters = sources, sources[0].crs, replace(rasters, paths=tuple(paths))
         if rasters.pixel_size and len({source.map_from_pixels for source in sources}) < len(sources):
             raise InputError("Nothing says how these pictures lie beside each other. Run them one by one.")
         self.ruler = Ruler(self.crs)
@@ -64,8 +81,21 @@ class Mosaic:
         self._whole = shared_grid(self.map_extent, [source.map_from_pixels for source in sources])
         self.focus_on(self.map_extent)
         deep = [source for source in sources if not source.is_8_bit]
-        samples = [source.sample(max(round(9 / len(deep) ** 0.5), 2))[:: len(deep) // 50 + 1].copy() for source in deep]
-        self._stretch = Stretch.of(np.concatenate(samples)) if deep else None
+        samples = [source.sample(max(round(9 / len(deep) ** 0.5), 3))[:: len(deep) // 20 + 1].copy() for source in deep]
+        if len(deep) == len(sources) and not rasters.bands and not any(len(it) and np.ptp(it) for it in samples):
+            raise InputError(
+                f"{sources[0].path} has one value throughout, so it is no imagery. "
+                "Is it an elevation model or a mask, or did its export fail?"
+            )
+        for source, stretch in zip(deep, stretches(samples), strict=True):
+            source.stretch = stretch
+        for source in sources:
+            source.chosen_stretch = chosen
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """Sentences for the user on what was guessed, stretched or left out."""
+        return remarks(self.sources, self._left_out)
 
     def focus_on(self, place: shapely.Geometry) -> None:
         """Makes the ground frame true at a place on the map. Its origin is the first raster's top left."""
@@ -131,7 +161,7 @@ class Mosaic:
             bounds = move_shapes(~map_from_out, source.extent).bounds + np.array([-1, -1, 2, 2])
             left, top, right, bottom = bounds.clip(0, size * 2).astype(int).tolist()
             map_from_part, place = map_from_out @ Affine.translation(left, top), np.s_[top:bottom, left:right]
-            part, there = source.read(map_from_part, (right - left, bottom - top), self._stretch)
+            part, there = source.read(map_from_part, (right - left, bottom - top))
             if there.shape == valid.shape and there.all() and not valid.any():
                 return part, there
             image[place] = cv2.copyTo(part, (there & ~valid[place]).view(np.uint8), image[place].copy())
@@ -141,7 +171,7 @@ class Mosaic:
     def check(self, place: shapely.Geometry) -> None:
         """Refuses the rasters at a place on the map that are cut short, before hours go into the others."""
         for index in self._index.query(place, "intersects"):
-            self.sources[index].corner_colours()
+            self.sources[index].fills()
 
     def parts(self) -> Iterator[str]:
         """The files that hold the pixels."""
@@ -160,8 +190,14 @@ def open_mosaic(
     crs: str | None = None,
     pixel_size: float | None = None,
     scratch: Path | None = None,
+    stretch: Sequence[float] | None = None,
 ) -> Iterator[Mosaic]:
-    """`crs` takes the place of the rasters' own. `pixel_size`, in metres, is for a picture that has none."""
-    rasters = Rasters(tuple(fspath(path) for path in paths), tuple(bands) if bands else None, crs, pixel_size)
+    """Each path is a raster, or a folder, a wildcard or a zip of them.
+
+    `crs` takes the place of the rasters' own. `pixel_size`, in metres, is for a picture that has none. `stretch` is the
+    values of black and white, and perhaps a gamma.
+    """
+    options = tuple(bands) if bands else None, crs, pixel_size, tuple(stretch) if stretch else None
+    rasters = Rasters(tuple(fspath(path) for path in paths), *options)
     with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), closing(Mosaic(rasters, scratch)) as mosaic:
         yield mosaic

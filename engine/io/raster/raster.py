@@ -27,7 +27,7 @@ class Map(NamedTuple):
 
 
 class Raster:
-    """A raster on a `map`, which is its own unless it is given. `supplied` is the user's CRS and pixel size for it.
+    """A raster `on` a map, which is its own unless it is given. `supplied` is the user's CRS and pixel size for it.
 
     Attributes:
         extent: its outline on the map, without the space between the files of a VRT.
@@ -81,17 +81,23 @@ class Raster:
             return ~self.map_from_pixels @ map_from_out
         return linearized(lambda points: self._to_pixels(move_points(map_from_out, points)), np.divide(size, 2))
 
-    def values(self, bounds: Sequence[float], band: int = 1) -> tuple[Array, Affine]:
+    def values(self, bounds: Sequence[float], band: int = 1, step: int = 1) -> tuple[Array, Affine]:
         """The raster's own cells in (west, south, east, north) on the map, and `map_from_cells`.
 
-        They are float32 with the band's scale and offset applied, and NaN where it has no data.
+        They are float32 with the band's scale and offset applied, and NaN where it has no data. A `step` takes
+        every so many cells.
         """
         west, south, east, north = bounds
         map_from_box = Affine.translation(west, south) @ Affine.scale((east - west) / 100, (north - south) / 100)
         pixels_from_box = self.pixels_from(map_from_box, (100, 100))
         corners = move_points(pixels_from_box, np.array([(0, 0), (100, 0), (0, 100), (100, 100)]))
         low, high = np.array([np.floor(corners.min(0)), np.ceil(corners.max(0))]).clip(0, self.size).astype(int)
+        counts = np.minimum(np.maximum((high - low) // step, 1), high - low)
+        sides = np.minimum(counts * step, high - low)
+        map_from_window = map_from_box @ ~pixels_from_box @ Affine.translation(*low.tolist())
+        if not counts.all():
+            return np.empty((0, 0), np.float32), map_from_window
         with self._files.reading(self.path) as dataset:
-            cells = dataset.read(band, window=Window(*low, *high - low), masked=True).astype(np.float32)
-            values = cells.filled(np.nan) * dataset.scales[band - 1] + dataset.offsets[band - 1]
-        return values, map_from_box @ ~pixels_from_box @ Affine.translation(*low.tolist())
+            cells = dataset.read(band, window=Window(*low, *sides), out_shape=tuple(counts[::-1]), masked=True)
+            values = cells.astype(np.float32).filled(np.nan) * dataset.scales[band - 1] + dataset.offsets[band - 1]
+        return values, map_from_window @ Affine.scale(*(sides / counts).tolist())

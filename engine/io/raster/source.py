@@ -1,9 +1,8 @@
-"""One raster file."""
+"""One raster of imagery, as 8-bit RGB."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
-from typing import Any
 from uuid import uuid4
 
 import cv2
@@ -13,28 +12,31 @@ from rasterio.windows import Window
 
 from ...arrays import BLANK, Array, Image, Size
 from ...frames import warp_mask
-from .bands import choose_bands, sample_windows
-from .collar import collar
+from .bands import choose_bands, is_black_or_white
+from .collar import BLACK, NEIGHBOURS, Colour, collar, large_for
 from .files import CACHE_BYTES, Files
 from .raster import Map, Raster
 from .resampling import plan_read, resample
+from .samples import sample_windows
 from .stretch import Stretch
 from .strips import Strip, TiledCopy, widest_strip
 
 ROWS_IN_USE_M = 700
 """Two rows of blocks are being read at a time."""
-CORNER_PX = 4
+CORNER_PX, FILL_GREYS = 4, 8
 
 
 class Source(Raster):
-    """A raster on the map `crs`, which is its own unless it is given.
+    """The mosaic sets the attributes below.
 
     Attributes:
-        map_from_pixels: for a raster in another CRS, as it is at the raster's middle.
-        metres_per_pixel: set by the mosaic.
+        stretch: the one that suits its values, unless they have 8 bits.
+        chosen_stretch: the user's, which then gives the colours.
     """
 
     metres_per_pixel: float
+    stretch: Stretch | None = None
+    chosen_stretch: Stretch | None = None
 
     def __init__(
         self,
@@ -46,11 +48,13 @@ class Source(Raster):
     ) -> None:
         super().__init__(path, files, supplied, beside)
         self._copy: TiledCopy | None = None
-        self._corners: set[float] | None = None
+        self._fills: set[Colour] | None = None
         with files.reading(path) as dataset:
             self.bands = choose_bands(dataset, bands)
             self.is_8_bit = self.bands.palette is not None or dataset.dtypes[self.bands.indexes[0] - 1] == "uint8"
-            self._nodata = dataset.nodatavals
+            self._nodata, self._kind = (
+                each[self.bands.indexes[0] - 1] for each in (dataset.nodatavals, dataset.dtypes)
+            )
 
     def versions(self) -> Iterator[object]:
         """Values that change when what `read` gives may."""
@@ -62,60 +66,97 @@ class Source(Raster):
             self.bands.indexes,
             self.bands.alpha,
             palette,
+            self.chosen_stretch,
         )
         yield from self._files.versions(self.path)
 
     def sample(self, count: int) -> Array:
-        """(n, 3) valid pixels from `count` x `count` places, or from all over if those miss most of the data."""
-        with self._files.reading(self.path) as dataset:
-            parts = [self.bands.read(dataset, (w.height, w.width), w) for w in sample_windows(dataset, count)]
-            if np.mean([valid for _, valid in parts]) < 0.1:
-                parts.append(self.bands.read(dataset, np.minimum(dataset.shape, 512).tolist(), None))
-        return np.concatenate([values[valid] for values, valid in parts])
+        """(n, 3) pixels that are data and not black, from `count` x `count` places; or from all over if those miss."""
 
-    def corner_colours(self) -> set[float]:
-        """The greys that fill a corner. Reading the last also shows that a file is cut short."""
+        def data(window: Window | None, shape: tuple[int, int]) -> Array:
+            values, valid = self.bands.read(dataset, shape, window)
+            return values[valid & values.any(2) & (values != self._nodata).any(2)]
+
         with self._files.reading(self.path) as dataset:
-            if self._corners is None:
+            windows = sample_windows(dataset, count)
+            parts = [data(window, (window.height, window.width)) for window in windows]
+            if sum(map(len, parts)) < 0.1 * sum(window.width * window.height for window in windows):
+                parts.append(data(None, np.minimum(dataset.shape, 512).tolist()))
+        return np.concatenate(parts)
+
+    def _is_fill(self, corner: Array) -> bool:
+        """Whether it has one colour, of which each band is about as dark or as bright as can be."""
+        shown = (self.stretch(corner) if self.stretch else corner)[0, 0]
+        return not np.ptp(corner, axis=(0, 1)).any() and bool((np.minimum(shown, 255 - shown) <= FILL_GREYS).all())
+
+    def fills(self) -> set[Colour]:
+        """The colours that a collar may have, by the nodata value and the corners.
+
+        Reading the last corner also shows that a file is cut short.
+        """
+        with self._files.reading(self.path) as dataset:
+            if self._fills is None:
                 width, height = np.minimum(self.size, CORNER_PX).tolist()
                 places = product((0, self.size[1] - height), (0, self.size[0] - width))
                 parts = [self.bands.read(dataset, (height, width), Window(x, y, width, height)) for y, x in places]
-                self._corners = {float(part.min()) for part, valid in parts if valid.all() and not np.ptp(part)}
-            return self._corners
+                self._fills = {
+                    tuple(part[0, 0].tolist()) for part, valid in parts if valid.all() and self._is_fill(part)
+                }
+                if self.bands.palette is None and is_black_or_white(self._nodata, self._kind):
+                    self._fills.add((self._nodata,) * 3)
+            return self._fills
 
     @cached_property
     def _strip(self) -> Strip:
         return widest_strip(self._files, self.path)
 
-    def _values(self, dataset: Any, shape: tuple[int, int], window: Window) -> tuple[Array, Array]:
-        too_wide = self._strip.bytes * ROWS_IN_USE_M / self.metres_per_pixel > CACHE_BYTES
-        has_overview = shape[1] < window.width and dataset.overviews(self.bands.indexes[0])
-        if not too_wide or has_overview or not self._files.scratch:
-            return self.bands.read(dataset, shape, window)
-        if not self._copy:
-            self._copy = TiledCopy(dataset, self.bands, self._strip.pixels, self._files.scratch / f"{uuid4()}.tif")
-        return self._copy.read(dataset, shape, window)
+    def _values(self, low: Array, high: Array, step: int) -> tuple[Array, Array]:
+        """A box of the raster's pixels, of which `step` in a row make one."""
+        (columns, rows), window = np.ceil((high - low) / step).astype(int).tolist(), Window(*low, *high - low)
+        with self._files.reading(self.path) as dataset:
+            too_wide = self._strip.bytes * ROWS_IN_USE_M / self.metres_per_pixel > CACHE_BYTES
+            if not too_wide or not self._files.scratch or (step > 1 and dataset.overviews(self.bands.indexes[0])):
+                return self.bands.read(dataset, (rows, columns), window)
+            if not self._copy:
+                self._copy = TiledCopy(dataset, self.bands, self._strip.pixels, self._files.scratch / f"{uuid4()}.tif")
+            return self._copy.read(dataset, (rows, columns), window)
 
-    def read(self, map_from_out: Affine, size: Size, stretch: Stretch | None) -> tuple[Image, Array]:
+    def _collar(self, values: Array, colour: Colour, low: Array, high: Array, step: int) -> Array | None:
+        """Where these values are a collar of one colour. Where they show too little to tell, more is read."""
+        metres = step * self.metres_per_pixel
+        found, is_cut = collar(values, colour, metres, np.append(low == 0, high == self.size))
+        if is_cut and colour in self.fills():
+            reach = step * round(max(large_for(colour)) / metres + 1)
+            start, end = (low - reach).clip(0), np.minimum(high + reach, self.size)
+            found = collar(self._values(start, end, step)[0], colour, metres, np.append(start == 0, end == self.size))[
+                0
+            ]
+            left, top = ((low - start) // step).astype(int).tolist()
+            found = None if found is None else found[top:, left:][: len(values), : values.shape[1]]
+        # Averaging has mixed the collar into the pixels beside it.
+        return found if found is None or step == 1 else cv2.dilate(found, NEIGHBOURS)
+
+    def _gaps(self, values: Array, low: Array, high: Array, step: int) -> Iterator[Array | None]:
+        """Those that the file does not mark."""
+        if not self.bands.has_mask:
+            yield from (self._collar(values, colour, low, high, step) for colour in self.fills() | {BLACK})
+            yield self.stretch.is_void(values) if self.stretch else None
+
+    def read(self, map_from_out: Affine, size: Size) -> tuple[Image, Array]:
         """The raster on another grid, and where it has data there."""
         pixels_from_out = self.pixels_from(map_from_out, size)
         low, high, step = plan_read(pixels_from_out, size, self.size, self.bands.can_average)
-        columns, rows = np.ceil((high - low) / step).astype(int).tolist()
-        with self._files.reading(self.path) as dataset:
-            values, valid = self._values(dataset, (rows, columns), Window(*low, *high - low))
-        if valid.any():
-            rim = np.zeros_like(valid)
-            rim[:, 0], rim[:, -1] = low[0] == 0, high[0] == self.size[0]
-            rim[0] |= low[1] == 0
-            rim[-1] |= high[1] == self.size[1]
-            valid &= ~collar(values, step * self.metres_per_pixel, self.corner_colours, rim)
+        values, valid = self._values(low, high, step) if (low < high).all() else (low, np.zeros(0, bool))
+        for gap in self._gaps(values, low, high, step) if valid.any() else ():
+            if gap is not None:
+                valid &= gap == 0
         if not valid.any():
             return np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
-        if stretch and not self.is_8_bit:
-            values, valid = stretch(values), valid & ~stretch.is_collar(values)
+        if stretch := self.chosen_stretch or self.stretch:
+            values = stretch(values)
         if not valid.all():
             values = cv2.copyTo(values, valid.view(np.uint8), np.full_like(values, BLANK))
-        out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / (columns, rows))
+        out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / valid.shape[::-1])
         return resample(values, out_from_read, size), warp_mask(valid, out_from_read, size)
 
     def close(self) -> None:

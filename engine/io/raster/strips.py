@@ -17,7 +17,7 @@ from rasterio.windows import Window
 
 from ...arrays import Array
 from ...errors import InputError
-from .bands import Bands
+from .bands import OPENCV_TYPES, Bands
 from .files import Files
 
 TILE_PX, FILES_ASKED = 256, 8
@@ -64,6 +64,7 @@ class TiledCopy:
         self._bands, self._span, self._copied = bands, span, set[tuple[int, int]]()
         self._own_bands = Bands((1, 2, 3), masked=bands.masked or bool(bands.alpha) or bands.palette is not None)
         kind = "uint8" if bands.palette is not None else dataset.dtypes[bands.indexes[0] - 1]
+        kind = kind if kind in OPENCV_TYPES else "float32"
         grid = {"width": dataset.width, "height": dataset.height, "transform": Affine.scale(2)}
         with _own_fault():
             self._file = rasterio.open(path, "w+", "GTiff", count=3, dtype=kind, **grid, **LAYOUT)

@@ -9,6 +9,7 @@ import rasterio
 import rasterio.shutil
 import shapely
 from affine import Affine, dumpsw
+from imagery import raw_counts
 from mansard import InputError, vectorize_roofs
 from mansard.engine.frames import move_shapes
 from mansard.engine.io.raster.georeference import converted
@@ -45,10 +46,6 @@ def with_palette(scene, path):
     picture = PIL.Image.fromarray(scene.pixels.transpose(1, 2, 0)).quantize()
     with rasterio.open(scene.save(path, np.array(picture)[None]), "r+") as file:
         file.write_colormap(1, dict(enumerate(map(tuple, np.reshape(picture.getpalette(), (-1, 3)).tolist()))))
-
-
-def raw_counts(pixels):
-    return pixels * np.uint16(3) + np.random.default_rng(0).integers(200, 203, pixels.shape, np.uint16)
 
 
 def with_nan(scene, path):
@@ -142,7 +139,7 @@ def test_a_way_that_loses_nothing_gives_the_very_same_ground(scene, tmp_path, wa
     assert abs(first - second).max() <= 1 and (first == second).mean() > 0.99
 
 
-def seen_by_finder(raster):
+def seen_by_segmenter(raster):
     """40 m of the scene on the segmenter's grid, and how far that is from the grid's coarsest lines."""
     with open_mosaic([raster]) as mosaic:
         grid = TileProcessor(mosaic, load_roof_models(), mosaic.map_extent, Detail.MAIN, finds=True).grid
@@ -153,12 +150,12 @@ def seen_by_finder(raster):
 
 
 @pytest.mark.parametrize("way", ["web mercator", "turned by 30 degrees, with a black collar", "cut"])
-def test_the_finders_pixels_stay_where_they_are_on_earth(scene, tmp_path, way):
+def test_the_segmenters_pixels_stay_where_they_are_on_earth(scene, tmp_path, way):
     def cut(scene, path):
         scene.save(path, scene.pixels[:, 7:, 5:], transform=scene.transform @ Affine.translation(5, 7))
 
     WAYS.get(way, cut)(scene, raster := tmp_path / "scene.tif")
-    (plain, plain_phase), (other, phase) = seen_by_finder(scene.raster), seen_by_finder(raster)
+    (plain, plain_phase), (other, phase) = seen_by_segmenter(scene.raster), seen_by_segmenter(raster)
     assert phase == pytest.approx(plain_phase, abs=0.01) and abs(plain - other).mean() < 1.5
 
 
@@ -167,7 +164,7 @@ def test_a_fine_pattern_looks_the_same_wherever_the_raster_begins(scene, tmp_pat
     views = []
     for start in 0, 1, 2:
         place = scene.transform @ Affine.scale(0.5) @ Affine.translation(start, 0)
-        views.append(seen_by_finder(scene.save(tmp_path / f"{start}.tif", stripes[..., start:], transform=place))[0])
+        views.append(seen_by_segmenter(scene.save(tmp_path / f"{start}.tif", stripes[..., start:], transform=place))[0])
     assert np.ptp(views, axis=0).max() < 30
 
 
