@@ -117,9 +117,10 @@ def change_of(draft: Draft, new_id: Callable[[], int]) -> Change:
     donors = sorted({*rows.tolist(), *(row for each in buildings for row in each.donors)})
     pairs, shapes = [(row, index) for index, each in enumerate(buildings) for row in each.parents], _shapes(buildings)
     layers = _measured(draft, shapes, _building_values(draft, buildings, pairs, new_id), _before(draft, donors))
-    edits = {"buildings": feature_edits(draft, "buildings", layers["buildings"], pairs, rows)}
+    lineages = {"buildings": (pairs, rows)}
     for layer in PARTS:
         (new, index), own = shapes[layer], np.flatnonzero(np.isin(draft.owners[layer], donors))
         lineage = [{*buildings[each].parents, *buildings[each].donors} for each in index]
-        edits[layer] = feature_edits(draft, layer, layers[layer], _part_pairs(draft, layer, own, new, lineage), own)
+        lineages[layer] = _part_pairs(draft, layer, own, new, lineage), own
+    edits = {n: feature_edits(draft.layers[n], n, layers[n], *lineages[n], draft.remarks) for n in LAYERS}
     return Change(edits, draft.remarks)

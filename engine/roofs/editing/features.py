@@ -8,25 +8,26 @@ from ...io.vector.edits import Edit, LayerEdits
 from ...io.vector.table import Table
 from ..export.stored import own_fields
 from ..matching import Pair, inheritance
-from .draft import Draft
 
 
 def differing(stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name != "geometry" and value != stored[name]}
 
 
-def _user_values(draft: Draft, layer: str, rows: Array) -> dict[int, dict[str, Any]]:
+def user_values(table: Table, layer: str, rows: Array) -> dict[int, dict[str, Any]]:
     ours = {"fid", "geometry", *own_fields(layer)}
-    stored = ((row, draft.layers[layer].row(row)) for row in rows.tolist())
+    stored = ((row, table.row(row)) for row in rows.tolist())
     return {row: {k: v for k, v in each.items() if k not in ours and v not in (None, "")} for row, each in stored}
 
 
-def feature_edits(draft: Draft, layer: str, new: Table, pairs: list[Pair], rows: Array) -> LayerEdits:
+def feature_edits(
+    stored: Table, layer: str, new: Table, pairs: list[Pair], rows: Array, remarks: list[str]
+) -> LayerEdits:
     """Replaces the stored `rows` by the new features that `pairs` match them with.
 
-    Texts that compete for one field are joined. The user is told of any other value that nothing takes.
+    Texts that compete for one field are joined. Any other value that nothing takes is added to `remarks`.
     """
-    stored, values = draft.layers[layer], _user_values(draft, layer, rows)
+    values = user_values(stored, layer, rows)
     heirs, fids = inheritance(pairs, values), stored.columns["fid"].tolist()
     edits, lost = [], {(old, name) for old in heirs.blocked for name in values[old]}
     for row, shape in enumerate(new.geometry):
@@ -49,7 +50,7 @@ def feature_edits(draft: Draft, layer: str, new: Table, pairs: list[Pair], rows:
     if lost:
         named = [f"{name} {str(values[old][name])[:40]!r}" for old, name in sorted(lost)]
         more = f" and {len(named) - 3} more" * (len(named) > 3)
-        draft.remarks.append(f"Your {', '.join(named[:3])}{more} went with the old {layer}. Undo brings all back.")
+        remarks.append(f"Your {', '.join(named[:3])}{more} went with the old {layer}. Undo brings all back.")
     return LayerEdits(edits + [Edit(fids[row], None) for row in sorted(set(values) - set(heirs.predecessors.values()))])
 
 
