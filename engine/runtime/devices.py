@@ -66,8 +66,10 @@ def _on(name: str) -> Device:
         torch.backends.cuda.enable_cudnn_sdp(False)
         # Cards before Volta compute in fp16 far more slowly than in fp32.
         return Device(name, torch.float16 if torch.cuda.get_device_capability() >= (7, 0) else torch.float32)
-    # Without bf16 instructions, bf16 is many times slower than fp32.
-    native_bf16 = name == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # Without bf16 instructions, or where ONEDNN_MAX_CPU_ISA forbids them, bf16 is many times slower than fp32.
+    native_bf16 = (
+        name == "cpu" and torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
     return Device(name, torch.bfloat16 if native_bf16 else torch.float32)
 
 
