@@ -7,9 +7,24 @@ each name below is imported when it is first used.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["InputError", "Progress", "Tally", "export_windows", "extract_windows", "vectorize_roofs"]
+__all__ = [
+    "Comparison",
+    "Export",
+    "InputError",
+    "Progress",
+    "Tally",
+    "compare_roofs",
+    "export_roofs",
+    "export_windows",
+    "extract_windows",
+    "vectorize_roofs",
+]
 
 _HOMES = {
+    "Comparison": ".engine.roofs.changes.summary",
+    "Export": ".engine.roofs.export.api",
+    "compare_roofs": ".engine.roofs.changes.api",
+    "export_roofs": ".engine.roofs.export.api",
     "InputError": ".engine.errors",
     "Progress": ".engine.roofs.progress",
     "Tally": ".engine.facades.progress",
@@ -23,6 +38,9 @@ if TYPE_CHECKING:
     from .engine.facades.api import export_windows, extract_windows
     from .engine.facades.progress import Tally
     from .engine.roofs.api import vectorize_roofs
+    from .engine.roofs.changes.api import compare_roofs
+    from .engine.roofs.changes.summary import Comparison
+    from .engine.roofs.export.api import Export, export_roofs
     from .engine.roofs.progress import Progress
 else:
     # A type checker that saw this would accept any name.

@@ -5,8 +5,9 @@ import sys
 from typer import Typer
 
 from ..engine.errors import InputError
-from . import engine, models, roofs, windows
+from . import compare, engine, export, models, roofs, windows
 from .display import console
+from .options import with_lists_spelt_out
 
 app = Typer(
     help="Vector roofs from imagery, and windows from street photos.",
@@ -15,14 +16,23 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (roofs.demo, roofs.roofs, windows.windows, models.train, models.evaluate, engine.doctor):
+for command in (
+    roofs.demo,
+    roofs.roofs,
+    export.export,
+    compare.compare,
+    windows.windows,
+    models.train,
+    models.evaluate,
+    engine.doctor,
+):
     app.command(short_help=str(command.__doc__).split(".")[0] + ".")(command)
 app.command(hidden=True)(engine.worker)
 
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="mansard")
+        app(with_lists_spelt_out(sys.argv[1:] if arguments is None else arguments), prog_name="mansard")
     except InputError as error:
         console.print(f"mansard: {error}")
         sys.exit(2)

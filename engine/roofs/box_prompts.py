@@ -28,7 +28,7 @@ def framed_roofs(frames: Sequence[Frame], predictor: RoofPredictor, detail: Deta
     crops = [
         crop_of(frame.source, prompt, detail).without_prompt() for frame, prompt in zip(frames, prompts, strict=True)
     ]
-    candidates = dict(predictor.read(crops, detail))
+    candidates = {index: candidate for index, candidate, _ in predictor.predict(crops, detail)}
     return [
         Neighbourhood(frame.source.extent, frame.placed).place(Detection(prompts[index]), candidates[index])
         for index, frame in enumerate(frames)

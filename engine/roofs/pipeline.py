@@ -18,8 +18,11 @@ from .reconstruction.confidence import judged
 from .reconstruction.crops import LARGEST, margin
 from .reconstruction.overlaps import Neighbourhood
 from .reconstruction.predictor import Crop, RoofPredictor, cut
+from .reconstruction.shared_walls import with_shared_walls
 from .types import Detection, ImageSource, Roof
 
+LEAST_PRESENCE = 0.4
+"""Below this a detection is dropped, and a footprint keeps its own outline and gets no faces."""
 FINEST_METRES = 0.07
 """No crop has finer pixels than this, so finer imagery is read from its overviews."""
 
@@ -73,10 +76,13 @@ def read_and_place(
     for each in found:
         on_progress(0)
         crops.append(crop_of(source, each.prompt, detail))
-    for index, candidate in predictor.read(crops, detail):
-        read.append((found[index], candidate))
-        on_progress(len(read) / len(found))
-    return [neighbourhood.place(*pair) for pair in sorted(read, key=lambda pair: -pair[1].confidence if pair[1] else 0)]
+    for done, (index, candidate, presence) in enumerate(predictor.predict(crops, detail), 1):
+        each = replace(found[index], confidence=found[index].confidence * presence)
+        if each.footprint is not None or each.confidence >= LEAST_PRESENCE:
+            read.append((each, candidate if presence >= LEAST_PRESENCE else None))
+        on_progress(done / len(found))
+    read.sort(key=lambda pair: -pair[0].confidence * pair[1].confidence if pair[1] else 0)
+    return [neighbourhood.place(*pair) for pair in read]
 
 
 def read_block(
@@ -94,12 +100,13 @@ def read_block(
     neighbourhood = Neighbourhood(source.extent)
     first = read_and_place(source, found, predictor, detail, neighbourhood, lambda share: on_progress(0.9 * share))
     if any(each.footprint is not None for each in found):
-        return Placed(list(chain(*first)), first.count([]))
+        return Placed(with_shared_walls(list(chain(*first))), first.count([]))
     rests = [rest for each in found for rest in neighbourhood.rest_of(each)]
     second = read_and_place(
         source, rests, predictor, detail, neighbourhood, lambda share: on_progress(0.9 + 0.1 * share)
     )
-    return Placed(judged(list(chain(*first, *second)), [each.prompt for each in found]), first.count([]))
+    roofs = judged(list(chain(*first, *second)), [each.prompt for each in found])
+    return Placed(with_shared_walls(roofs), first.count([]))
 
 
 def within(area: shapely.Geometry, blocks: Iterable[Block]) -> Iterator[Block]:

@@ -41,7 +41,9 @@ class RoofCandidate:
     confidence: float
     lines: Array
     line_scores: Array
-    """The edges as they were read, and their probabilities. Both are empty for a fallback."""
+    """The edges as they were predicted, and their probabilities. Both are empty for a fallback."""
+    slopes: Array | None = None
+    """As a roof's."""
 
 
 @dataclass(frozen=True)
@@ -63,4 +65,6 @@ class Roof:
     def candidate(self) -> RoofCandidate:
         """For fitting the roof in anew."""
         read = slice(None if self.source == "graph" else 0)
-        return RoofCandidate(self.faces, self.confidence, self.graph.lines()[read], self.edge_confidence[read])
+        return RoofCandidate(
+            self.faces, self.confidence, self.graph.lines()[read], self.edge_confidence[read], self.slopes
+        )

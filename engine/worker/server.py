@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import traceback
+from collections import ChainMap
 from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
@@ -48,9 +49,11 @@ def serve(**more_operations: Callable[..., Any]) -> None:
 
     Thread(target=listen, daemon=True).start()
     send("hello", prefix=sys.prefix)
-    from . import facades, roofs
+    from . import changes, editing, export, facades, outlines, roofs
 
-    operations = roofs.OPERATIONS | facades.OPERATIONS | more_operations
+    operations = ChainMap(
+        more_operations, *(each.OPERATIONS for each in (changes, editing, export, facades, outlines, roofs))
+    )
     while request := inbox.get():
         try:
             send("result", value=operations[request["operation"]](emit, **request["arguments"]))

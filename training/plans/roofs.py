@@ -28,11 +28,11 @@ from ..tasks.cornerformer.distillation import DistillationTask
 from ..tasks.cornerformer.task import RoofTask
 from ..tasks.segmenter.partial_labels import PartialLabels, PartialLabelTask
 from ..validation.scenes import SceneValidation
-from ..validation.spatial_split import spatial_split
+from ..validation.spatial_split import MOST_HELD_OUT_ROOFS, spatial_split
 from ..validation.types import Networks, ValidationSet
 from .plan import TrainingPlan
 
-LEAST_ROOFS, MOST_ASIDE, MOST_EXAMPLES = 10, 150, 1500
+LEAST_ROOFS, MOST_EXAMPLES = 10, 1500
 BUILDING_PX, FINEST_METRES = 30, 0.25
 RIM_M = 0.4
 """A label also says where its border is."""
@@ -86,7 +86,7 @@ def roof_plan(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path | N
         segmenter.config, metres_per_pixel=_resolution(outlines, mosaic, segmenter.config.metres_per_pixel)
     )
     middles = shapely.get_coordinates(shapely.point_on_surface(outlines))
-    places = spatial_split(middles, MOST_ASIDE, int(np.clip(len(outlines) // 16, 5, 25)))
+    places = spatial_split(middles, MOST_HELD_OUT_ROOFS, int(np.clip(len(outlines) // 16, 5, 25)))
     numbers = np.concatenate([members for members, _ in places])
     validation = SceneValidation(mosaic, labels, places, detail, device)
     trained_on = np.delete(np.arange(len(outlines)), numbers)

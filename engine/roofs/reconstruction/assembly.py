@@ -9,65 +9,60 @@ from ...arrays import Array
 from ...frames import polygons_in
 from ..graph import Graph
 from ..types import Roof, RoofCandidate
-from .setback import stepped_back, without_spikes
+from .faces import merge_small
+from .setback import without_spikes
 
 GRID_M = 0.001
 """Corners are rounded to this, so that no face is too thin to stay valid in the map's coordinates."""
-SLIVER_M = 0.3
+SLIVER_M, SLIVER_M2 = 0.3, 2.0
 
 
 class Room(NamedTuple):
     """The ground round a roof."""
 
     imagery: shapely.Geometry
-    taken: shapely.Geometry
-    """By other roofs."""
     free: shapely.Geometry
+    """The part of the imagery that other roofs leave."""
 
 
-def _tiles(faces: Array, room: Room) -> Array:
-    """The faces cut to the room that they have, without slivers, and meeting corner to corner."""
-    faces = stepped_back(faces, room.taken)
-    pieces = list(faces[whole := shapely.covers(room.free, faces)])
-    if not whole.all():
+def tiled(faces: Array, room: Room | None) -> Array:
+    """The faces cut to the room that they have, if that is limited: without slivers, and meeting corner to corner."""
+    whole = shapely.covers(room.free, faces) if room else np.ones(len(faces), bool)
+    if whole.all():
+        rounded = shapely.transform(faces, lambda points: np.round(points / GRID_M) * GRID_M)
+        if shapely.is_valid(rounded).all() and shapely.coverage_is_valid(rounded):
+            return np.asarray(rounded)
+    pieces = list(faces[whole])
+    if room and not whole.all():
         cut = polygons_in(shapely.intersection(faces[~whole], room.free))
         inner = shapely.union_all(shapely.boundary(faces)).difference(shapely.union_all(faces).boundary)
         fixed = shapely.GeometryCollection([inner, room.imagery.boundary])
         pieces += [without_spikes(each, fixed) for each in cut[~shapely.is_empty(shapely.buffer(cut, -SLIVER_M / 2))]]
     cells = polygons_in(shapely.polygonize([shapely.union_all(shapely.boundary(pieces), grid_size=GRID_M)]))
     inside = shapely.STRtree(pieces).query(shapely.point_on_surface(cells), "within")[0]
-    return np.asarray(cells[np.unique(inside)])
+    tiles, larger = cells[np.unique(inside)], faces[shapely.area(faces) >= SLIVER_M2]
+    was_larger = shapely.contains(larger[:, None], shapely.point_on_surface(tiles)).any(0)
+    return merge_small(tiles, was_larger & (shapely.area(tiles) < SLIVER_M2))
 
 
-def finish(candidate: RoofCandidate, room: Room, sureness: float, footprint: int | None) -> list[Roof]:
-    """The connected roofs that are left of a sketch within `room`, largest first.
+def assemble(tiles: Array, candidate: RoofCandidate, presence: float, footprint: int | None) -> list[Roof]:
+    """The connected roofs that some tiles of a candidate make, largest first.
 
-    `sureness` is the confidence that the building exists at all.
+    `presence` is the confidence that the building exists at all.
     """
-    tiles = _tiles(candidate.faces, room)
+    outlines, inside = polygons_in(shapely.union_all(tiles)), shapely.point_on_surface(tiles)
+    confidence, source = candidate.confidence * presence, "graph" if len(candidate.lines) else "fallback"
+    slopes = np.full((len(tiles), 3), np.nan)
+    if candidate.slopes is not None and len(tiles):
+        slopes = candidate.slopes[shapely.distance(inside[:, None], candidate.faces).argmin(1)]
     roofs = []
-    for outline in sorted(polygons_in(shapely.union_all(tiles)), key=shapely.area, reverse=True):
-        faces = tiles[shapely.contains(outline, shapely.point_on_surface(tiles))]
-        graph = Graph.of_polygons(faces)
+    for outline in outlines[np.argsort(-shapely.area(outlines), kind="stable")]:
+        own = shapely.contains(outline, inside) if len(outlines) > 1 else slice(None)
+        graph = Graph.of_polygons(tiles[own])
         middles = shapely.points(graph.corners[graph.edges].mean(1))
-        confidence, read = candidate.confidence * sureness, len(candidate.lines) > 0
-        scores = (
-            candidate.line_scores[shapely.STRtree(candidate.lines).nearest(middles)]
-            if read
-            else np.full(len(middles), confidence)
-        )
+        scores = np.full(len(middles), confidence)
+        if source == "graph":
+            scores = candidate.line_scores[shapely.STRtree(candidate.lines).nearest(middles)]
         on_outline = shapely.dwithin(outline.boundary, middles, GRID_M / 1000)
-        roofs.append(
-            Roof(
-                outline,
-                faces,
-                graph,
-                on_outline,
-                scores,
-                confidence,
-                "graph" if read else "fallback",
-                footprint,
-                np.full((len(faces), 3), np.nan),
-            )
-        )
+        roofs.append(Roof(outline, tiles[own], graph, on_outline, scores, confidence, source, footprint, slopes[own]))
     return roofs

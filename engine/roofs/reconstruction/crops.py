@@ -11,7 +11,7 @@ from affine import Affine
 from scipy.ndimage import gaussian_filter1d
 from shapely import Polygon
 
-from ...arrays import Array, Image, Size
+from ...arrays import BLANK, Array, Image, Size
 from ...frames import move_points, move_shapes, paint, warp
 from ..detail import Detail
 
@@ -37,14 +37,18 @@ def wall_angle(image: Image, prompt: Polygon) -> float:
     left, top, right, bottom = prompt.bounds
     scale = 80 / max(right - left, bottom - top, 1)
     small_from_image = Affine.translation(8, 8) @ Affine.scale(scale) @ Affine.translation(-left, -top)
-    grey = cv2.cvtColor(warp(image, small_from_image, (96, 96), cv2.BORDER_REPLICATE), cv2.COLOR_RGB2GRAY)
+    small = warp(image, small_from_image, (96, 96), cv2.BORDER_REPLICATE)
+    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    # The border of the imagery is the strongest edge of all, and is no wall.
+    blank = cv2.erode(cv2.inRange(small, np.full(3, BLANK), np.full(3, BLANK)), np.ones((3, 3)))
+    shown = cv2.dilate(blank, np.ones((15, 15))) == 0
     mask = cv2.GaussianBlur(paint(move_shapes(small_from_image, prompt), (96, 96)), (0, 0), 2)
     votes = np.zeros(180)
     # The image is the sharper witness; the mask's own sides settle it where hips are as strong as eaves.
     for picture, weight in ((cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1), mask * (1.15 - mask)), (mask, 0.1)):
         along_x, along_y = cv2.Scharr(picture, -1, 1, 0), cv2.Scharr(picture, -1, 0, 1)
         strength, angle = cv2.cartToPolar(along_x, along_y, angleInDegrees=True)
-        counts = np.bincount((angle * 2 + 0.5).astype(int).ravel() % 180, (strength * weight).ravel(), 180)
+        counts = np.bincount((angle * 2 + 0.5).astype(int).ravel() % 180, (strength * weight * shown).ravel(), 180)
         votes += counts / (counts.sum() + 1e-9) * (1 if picture is not mask else 0.5)
     return float(gaussian_filter1d(votes, 5, mode="wrap").argmax() / 2)
 

@@ -10,10 +10,12 @@ from shapely import Polygon
 from ...arrays import Array
 from ...frames import polygons_in
 from ..types import Detection, Roof, RoofCandidate
-from .assembly import GRID_M, Room, finish
+from .assembly import GRID_M, Room, assemble, tiled
 from .regularize import regular_outline
+from .setback import CLEARANCE_M, GAP_M, against_walls, turned_to
 
-CLEARANCE_M = 3 * GRID_M
+MARGIN_M = 1.5
+"""No fitting to its neighbours moves a roof further than this."""
 REACH_M = 60.0
 """No roof lies further than this from its prompt."""
 FALLBACK_TOLERANCE_M, FALLBACK_CONFIDENCE = 0.7, 0.1
@@ -23,10 +25,24 @@ LEAST_COVER, LEAST_LEFT = 0.5, 0.25
 
 
 def _without_courtyards(candidate: RoofCandidate, prompt: Polygon) -> RoofCandidate:
-    """A courtyard is enclosed by edges just as a face is. Only the prompt tells them apart."""
+    """A courtyard is enclosed by edges just as a face is, or has none at all. Only the prompt tells of it."""
     yards = shapely.union_all([Polygon(ring) for ring in prompt.interiors])
     is_yard = shapely.area(shapely.intersection(candidate.faces, yards)) > 0.5 * shapely.area(candidate.faces)
-    return replace(candidate, faces=candidate.faces[~is_yard])
+    faces = candidate.faces[~is_yard]
+    if shapely.area(shapely.intersection(faces, yards)).sum() > 0.25 * yards.area:
+        faces = shapely.difference(faces, yards)
+    faces, source = shapely.get_parts(faces, return_index=True)
+    return replace(
+        candidate, faces=faces, slopes=None if candidate.slopes is None else candidate.slopes[~is_yard][source]
+    )
+
+
+def _options(found: Detection, candidate: RoofCandidate | None) -> Iterator[tuple[RoofCandidate, float]]:
+    """What a building may become, best first, each with the share of the free prompt that it must cover."""
+    if candidate:
+        yield _without_courtyards(candidate, found.prompt) if found.prompt.interiors else candidate, LEAST_COVER
+    outline = regular_outline(found.prompt, FALLBACK_TOLERANCE_M) if found.footprint is None else found.prompt
+    yield RoofCandidate(np.array([outline]), FALLBACK_CONFIDENCE, np.empty(0, object), np.empty(0)), 0
 
 
 class Neighbourhood:
@@ -34,6 +50,7 @@ class Neighbourhood:
 
     def __init__(self, extent: shapely.Geometry, placed: Sequence[Polygon] = ()) -> None:
         self._extent = extent
+        shapely.prepare(extent)
         self._outlines, self._bounds = np.empty(0, object), np.empty((0, 4))
         self._add(placed)
 
@@ -45,28 +62,35 @@ class Neighbourhood:
     def _close(self, bounds: Array) -> Array:
         return self._outlines[((self._bounds[:, :2] < bounds[2:]) & (self._bounds[:, 2:] > bounds[:2])).all(1)]
 
-    def _room(self, near: Sequence[Polygon]) -> Room:
-        bounds = shapely.total_bounds(near) + (-1, -1, 1, 1)
-        taken = shapely.union_all(shapely.buffer(self._close(bounds), CLEARANCE_M, join_style="mitre"))
+    def _room(self, neighbours: Array, bounds: Array) -> tuple[Room, shapely.Geometry]:
+        """The room within a box, and the ground that the neighbours take."""
+        taken = shapely.union_all(shapely.buffer(neighbours, CLEARANCE_M, join_style="mitre"))
         imagery = shapely.box(*bounds).intersection(self._extent)
-        return Room(imagery, taken, imagery.difference(taken))
+        return Room(imagery, imagery.difference(taken)), taken
 
-    def _options(self, found: Detection, candidate: RoofCandidate | None) -> Iterator[tuple[RoofCandidate, float]]:
-        """What a building may become, best first, each with the share of the free prompt that it must cover."""
-        if candidate:
-            yield _without_courtyards(candidate, found.prompt) if found.prompt.interiors else candidate, LEAST_COVER
-        outline = regular_outline(found.prompt, FALLBACK_TOLERANCE_M)
-        yield RoofCandidate(np.array([outline]), FALLBACK_CONFIDENCE, np.empty(0, object), np.empty(0)), 0
+    def _fitted(self, found: Detection, candidate: RoofCandidate) -> tuple[list[Roof], shapely.Geometry]:
+        """What is left of a candidate among its neighbours, and what is left of its prompt."""
+        faces, prompt = candidate.faces, found.prompt
+        bounds = shapely.total_bounds([prompt, *faces]) + np.multiply(MARGIN_M, (-1, -1, 1, 1))
+        neighbours = self._close(bounds)
+        distances = shapely.distance(shapely.GeometryCollection([prompt, *faces]), neighbours)
+        room, neighbours, distances = None, neighbours[distances < MARGIN_M], distances[distances < MARGIN_M]
+        if len(neighbours) or not self._extent.covers(shapely.box(*bounds)):
+            room, taken = self._room(neighbours, bounds)
+            if len(attached := neighbours[distances < GAP_M]) and len(faces):
+                if found.footprint is None:
+                    faces = turned_to(faces, attached[shapely.area(attached).argmax()])
+                faces = against_walls(faces, taken)
+            prompt = prompt.intersection(room.free)
+        return assemble(tiled(faces, room), candidate, found.confidence, found.footprint), prompt
 
     def place(self, found: Detection, candidate: RoofCandidate | None) -> list[Roof]:
-        """The roofs of one building: as read, or else its prompt's outline. None if other roofs already cover it."""
-        room = self._room([found.prompt, *(candidate.faces if candidate else [])])
-        free = found.prompt.intersection(room.free)
-        if free.area < LEAST_LEFT * found.prompt.area and found.footprint is None:
-            return []
-        for option, cover in self._options(found, candidate):
-            roofs = finish(option, room, found.confidence, found.footprint)
+        """The roofs of one building: as predicted, or else its prompt's outline. None if others already cover it."""
+        for option, cover in _options(found, candidate):
+            roofs, free = self._fitted(found, option)
             if found.footprint is None:
+                if free.area < LEAST_LEFT * found.prompt.area:
+                    return []
                 roofs[1:] = [roof for roof in roofs[1:] if roof.outline.area >= SMALLEST_PART_M2]
             else:
                 del roofs[1:]
@@ -90,12 +114,11 @@ class Neighbourhood:
 
     def rest_of(self, found: Detection) -> list[Detection]:
         """The parts of a prompt that no roof covers and that could hold a building."""
-        if (
-            found.prompt.area - shapely.area(found.prompt.intersection(self._close(shapely.bounds(found.prompt)))).sum()
-            < REST_M2
-        ):
+        if found.prompt.area < REST_M2:
             return []
-        free = found.prompt.intersection(self._room([found.prompt]).free)
+        free = shapely.difference(found.prompt, shapely.union_all(self._close(shapely.bounds(found.prompt))))
+        if free.area < REST_M2:
+            return []
         wide = free.buffer(-REST_WIDTH_M / 2, quad_segs=2).buffer(REST_WIDTH_M / 2, join_style="mitre", mitre_limit=1.5)
         return [replace(found, prompt=part) for part in polygons_in(wide) if part.area >= REST_M2]
 

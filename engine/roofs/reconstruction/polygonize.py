@@ -8,18 +8,35 @@ from affine import Affine
 from scipy.spatial.distance import cdist
 
 from ...arrays import Array
-from ...frames import move_shapes, paint, trace
+from ...frames import move_points, move_shapes, trace
+from ..detail import Detail
 from ..graph import Graph
 from ..types import RoofCandidate
-from .planar import choose_edges
+from .faces import NARROWEST_M, carried_to, divided, missing_ridge
+from .planar import Priors, cell_labels, cell_means, choose_edges
+from .rectilinear import rectilinear_outline
 from .regularize import square
 
 FAINTEST, USED = 0.01, 0.15
 BORDER_PX, NEAR_PX, APART_PX = 3.0, 4.0, 8.0
-LEAST_READ = 0.5
-"""A roof that is mostly the mask's border has not been read."""
+LEAST_PREDICTED = 0.3
+"""A roof that is nearly all the mask's border has no graph of its own."""
 CLOSED_IOU = 0.6
-SQUARING_PX = 1.5
+SQUARING_PX = 1.1
+SLACK_M = {Detail.OUTLINE: 0.6, Detail.MAIN: 0.6, Detail.FINE: 0.1}
+CERTAIN = 0.6, 0.95
+"""An edge of the outline has all its slack up to the first probability, and none from the second."""
+DOUBTFUL = {Detail.OUTLINE: 0.85, Detail.MAIN: 0.8, Detail.FINE: 0.4}
+"""An outline whose edges are less likely than this competes with a square one that is fitted to the mask."""
+SQUARE_BONUS = 0.25
+"""How much worse the square outline may fit, times the doubt."""
+CORNER_M2, CORNER_SHARE = 0.8, 0.015
+"""What a corner of a square outline must mend: an area, and a share of the roof."""
+PRIORS = {
+    Detail.OUTLINE: Priors(-2, -2, -2, 1e9),
+    Detail.MAIN: Priors(aspect_change=0.2, same_aspect=-0.3, small_face=-0.55, small_m2=4),
+    Detail.FINE: Priors(aspect_change=0.05, same_aspect=0, small_face=0, small_m2=1),
+}
 
 
 @dataclass(frozen=True)
@@ -29,18 +46,22 @@ class RoofPrediction:
     candidates: Graph
     scores: Array
     """The probability of each candidate edge."""
-    mask: Array
-    """The probability that each cell is on the roof."""
+    maps: Array
+    """(4, h, w): the probability that each cell is on the roof, and its slopes as in `Roof`, in the crop's axes."""
     stride: int
 
 
-def _with_outline(reading: RoofPrediction) -> tuple[Graph, Array]:
+def _with_outline(prediction: RoofPrediction) -> tuple[Graph, Array]:
     """The plausible candidates, and a last resort for each gap in the outline: edges along the mask's border."""
-    plausible = reading.scores > FAINTEST
-    corners, edges, scores = reading.candidates.corners, reading.candidates.edges[plausible], reading.scores[plausible]
-    if not len(regions := trace(reading.mask > 0.5)):
+    plausible = prediction.scores > FAINTEST
+    corners, edges, scores = (
+        prediction.candidates.corners,
+        prediction.candidates.edges[plausible],
+        prediction.scores[plausible],
+    )
+    if not len(regions := trace(prediction.maps[0] > 0.5)):
         return Graph(corners, edges), scores
-    border = move_shapes(Affine.scale(reading.stride), max(regions, key=shapely.area).exterior).simplify(BORDER_PX)
+    border = move_shapes(Affine.scale(prediction.stride), max(regions, key=shapely.area).exterior).simplify(BORDER_PX)
     used = np.unique(edges[scores > USED])
     near = used[shapely.dwithin(border, shapely.points(corners[used]), NEAR_PX)]
     bends = shapely.get_coordinates(border)[:-1]
@@ -51,20 +72,57 @@ def _with_outline(reading: RoofPrediction) -> tuple[Graph, Array]:
     return Graph(corners, np.concatenate([edges, round_trip])), np.pad(scores, (0, len(round_trip)))
 
 
-def close(reading: RoofPrediction, out_from_crop: Affine) -> RoofCandidate | None:
-    """The roof in a frame whose axes have one scale, or None if its edges do not enclose most of its mask."""
-    candidates, scores = _with_outline(reading)
-    chosen = choose_edges(candidates, scores, reading.mask, reading.stride)
+def _fit(faces: Array, mask: Array, stride: int) -> float:
+    """The IoU of faces in a crop's pixels with its mask."""
+    areas = shapely.area(faces) / stride**2
+    shared = cell_means(faces, mask[None], stride)[:, 0] @ areas
+    return float(shared / max(areas.sum() + mask.sum() - shared, shared, 1e-9))
+
+
+def _with_ridges(faces: Array, prediction: RoofPrediction, out_from_crop: Affine, smallest: float) -> Array:
+    """Divides the faces that fall two ways."""
+    stride, out_from_cells = prediction.stride, out_from_crop @ Affine.scale(prediction.stride)
+    labels = cell_labels(move_shapes(~out_from_crop, faces), prediction.maps.shape[1:], stride)
+    narrowest = NARROWEST_M / np.hypot(*np.reshape(out_from_cells[:6], (2, 3))[:, :2])
+    ridges = []
+    for number in np.flatnonzero(shapely.area(faces) > 2 * smallest).tolist():
+        if found := missing_ridge(labels == number + 1, prediction.maps[1:3], narrowest):
+            ends = np.array([(found[1], -9), (found[1], 999)])[:, :: -1 if found[0] else 1]
+            line = shapely.LineString(move_points(out_from_cells, ends))
+            ridges.append(line.intersection(faces[number].buffer(0.01, 1)))
+    return divided(shapely.union_all(faces), np.append(shapely.boundary(faces), ridges), smallest) if ridges else faces
+
+
+def polygonize(prediction: RoofPrediction, out_from_crop: Affine, detail: Detail) -> RoofCandidate | None:
+    """The roof in a frame of metres, or None if neither its edges nor a square outline enclose most of its mask."""
+    candidates, scores = _with_outline(prediction)
+    maps, stride, pixel_m2 = prediction.maps, prediction.stride, abs(out_from_crop.determinant)
+    priors, mask = PRIORS[detail], maps[0]
+    chosen, on_outline = choose_edges(candidates, scores, maps, stride, pixel_m2, priors)
     graph, scores = Graph(candidates.corners, candidates.edges[chosen]).moved(out_from_crop), scores[chosen]
-    lengths = shapely.length(graph.lines())
-    if lengths[scores > 0].sum() <= LEAST_READ * lengths.sum():
+    lengths = shapely.length(lines := graph.lines())
+    if lengths[scores > 0].sum() <= LEAST_PREDICTED * lengths.sum():
         return None
-    pixel = abs(out_from_crop.determinant) ** 0.5
-    faces = square(graph.without_straight_corners(), SQUARING_PX * pixel).faces()
-    cells = move_shapes(Affine.scale(1 / reading.stride) @ ~out_from_crop, shapely.union_all(faces))
-    drawn = paint(cells, reading.mask.shape[::-1])
-    if (fit := np.minimum(drawn, reading.mask).sum() / np.maximum(drawn, reading.mask).sum()) < CLOSED_IOU:
+    certainty = (lengths * on_outline) @ scores / (lengths @ on_outline)
+    slack = SLACK_M[detail] * on_outline * np.interp(scores, CERTAIN, (1, 0))
+    faces = square(graph, SQUARING_PX * pixel_m2**0.5, slack).without_straight_corners().faces()
+    fit = _fit(move_shapes(~out_from_crop, faces), mask, stride) if len(faces) else 0
+    if certainty < DOUBTFUL[detail] or fit < CLOSED_IOU:
+        cost = max(CORNER_M2 / (pixel_m2 * stride**2), CORNER_SHARE * float(mask.sum()))
+        outline, own_fit = rectilinear_outline(mask, cost)
+        if own_fit > max(fit - SQUARE_BONUS * (1 - certainty), CLOSED_IOU):
+            outline, fit = move_shapes(out_from_crop @ Affine.scale(stride), outline), own_fit
+            inner = carried_to(outline, graph, on_outline)
+            faces = divided(outline, inner, priors.small_m2 / 2) if len(inner) else np.array([outline])
+            faces = square(Graph.of_polygons(faces), 0.02).without_straight_corners().faces()
+    if fit < CLOSED_IOU or not len(faces):
         return None
+    if detail is Detail.MAIN:
+        faces = _with_ridges(faces, prediction, out_from_crop, priors.small_m2)
+    means = cell_means(move_shapes(~out_from_crop, faces), maps, stride)
     # If the probabilities are right, this is the F1 that the chosen edges can expect.
-    expected = 2 * scores.sum() / (len(chosen) + reading.scores.sum())
-    return RoofCandidate(faces, float(expected**0.5 * fit**0.25), graph.lines(), scores)
+    expected = 2 * scores.sum() / (len(chosen) + prediction.scores.sum())
+    turn = np.array([[out_from_crop.a, out_from_crop.d], [out_from_crop.b, out_from_crop.e]]) / pixel_m2**0.5
+    downhill = means[:, 1:3] @ turn
+    slopes = np.column_stack([downhill / np.hypot(*downhill.T).clip(1)[:, None], means[:, 3]])
+    return RoofCandidate(faces, float(expected**0.5 * fit**0.25), lines, scores, slopes)

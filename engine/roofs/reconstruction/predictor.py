@@ -1,4 +1,4 @@
-"""Reads roofs with CornerFormer: the one way from a picture and a prompt to faces."""
+"""Predicts roofs with CornerFormer: the one way from a picture and a prompt to faces."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +9,11 @@ import shapely
 import torch
 from affine import Affine
 from shapely import Polygon
+from torch.nn import functional as F
 
 from ...arrays import Array, Image
 from ...frames import move_shapes, paint, trace, warp
+from ...modeling.cornerformer.aspect_field import slopes_of
 from ...modeling.cornerformer.corner_decoder import ROOF
 from ...modeling.cornerformer.network import PROMPT_STRIDE, CornerFormer
 from ...runtime.devices import Device
@@ -19,7 +21,7 @@ from ..detail import Detail
 from ..graph import Graph
 from ..types import RoofCandidate
 from .crops import BOX_PROMPT, LOCATING_SIZE, crop_size, fit, locating_frame, turned_box, wall_angle
-from .polygonize import RoofPrediction, close
+from .polygonize import RoofPrediction, polygonize
 
 LOCATED = 0.35
 """Below a half, since a prompt that is too large only costs pixels, while one too small cuts the roof."""
@@ -34,6 +36,11 @@ class Crop:
     def without_prompt(self) -> "Crop":
         """For a prompt from `RoofPredictor.locate`, which frames the roof well but would mislead as to its outline."""
         return replace(self, prompt=np.zeros_like(self.prompt))
+
+    def presence(self, prediction: RoofPrediction) -> float:
+        """The probability that a building is there at all: the roof mask's upper quartile under the prompt."""
+        under = cv2.resize(prediction.maps[0], self.prompt.shape[::-1])[self.prompt > 0.5 * self.prompt.max()]
+        return float(np.sort(under)[3 * len(under) // 4]) if len(under) else 1.0
 
 
 def cut(image: Image, prompt: Polygon, metres_per_pixel: float, detail: Detail, out_from_image: Affine) -> Crop:
@@ -76,20 +83,19 @@ class RoofPredictor:
             features, corners, edges = self.network(
                 *self._inputs([c.image for c in crops], [c.prompt for c in crops], detail)
             )
-        outputs = (
-            corners.xy,
-            edges.candidates.pairs,
-            edges.candidates.real,
-            edges.logits.sigmoid(),
-            features.maps[:, ROOF].sigmoid(),
-        )
+        mask = features.maps[:, ROOF].sigmoid()
+        slopes = mask.expand(-1, 3, -1, -1) * torch.nan
+        if features.aspects is not None:
+            slopes = F.interpolate(slopes_of(features.aspects), mask.shape[2:])
+        candidates, stride = edges.candidates, self.network.config.stride
+        outputs = corners.xy, candidates.pairs, candidates.real, edges.logits.sigmoid(), torch.cat([mask, slopes], 1)
         return [
-            RoofPrediction(Graph(xy.astype(float), pairs[real]), scores[real], mask[0], self.network.config.stride)
-            for xy, pairs, real, scores, mask in zip(*(output.cpu().numpy() for output in outputs), strict=True)
+            RoofPrediction(Graph(xy.astype(float), pairs[real]), scores[real], maps, stride)
+            for xy, pairs, real, scores, maps in zip(*(output.cpu().numpy() for output in outputs), strict=True)
         ]
 
-    def read(self, crops: Sequence[Crop], detail: Detail) -> Iterator[tuple[int, RoofCandidate | None]]:
-        """Each crop's index and its roof, or None where that does not close, batch by batch in no set order.
+    def predict(self, crops: Sequence[Crop], detail: Detail) -> Iterator[tuple[int, RoofCandidate | None, float]]:
+        """Batch by batch, in no set order: each crop's index, its roof if that closes, and its `presence`.
 
         When the GPU's memory runs out, batches are halved, and stay so.
         """
@@ -106,5 +112,6 @@ class RoofPredictor:
                     self.batch_pixels = min(self.batch_pixels, len(batch) // 2 * width * height)
                     continue
                 del indices[: len(batch)]
-                for index, reading in zip(batch, predictions, strict=True):
-                    yield index, close(reading, crops[index].out_from_crop)
+                for index, prediction in zip(batch, predictions, strict=True):
+                    crop = crops[index]
+                    yield index, polygonize(prediction, crop.out_from_crop, detail), crop.presence(prediction)

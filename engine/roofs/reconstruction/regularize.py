@@ -1,48 +1,72 @@
-"""Squares near-right angles. Corners move, never polygons, so faces that share an edge keep sharing it."""
+"""Snaps edges to a building's main directions. Corners move, never polygons, so faces keep sharing their edges."""
 
 import numpy as np
 import shapely
 from affine import Affine
-from scipy.cluster.hierarchy import DisjointSet
 from shapely import Polygon
 
 from ...arrays import Array
-from ...frames import as_complex, move_points, move_shapes, polygons_in
+from ...frames import as_complex, as_points, move_shapes, polygons_in
 from ..graph import Graph
 
-VOTING_EDGES = 500
+VOTING_EDGES, VOTING_ANGLE = 500, np.radians(8)
+SLOPE = np.tan(np.radians(6))
+"""Every edge this close to a main direction is snapped to it."""
+JOG = 0.9
+"""An edge shorter than this share of its slack is a jog, and shrinks to a point."""
 
 
-def _main_direction(vectors: Array, tolerance: float) -> float:
-    """The direction, modulo a right angle and in radians, along which the most edge length runs."""
+def main_direction(vectors: Array) -> float:
+    """The direction, modulo a right angle and in radians, along which the most of some complex vectors run."""
     vectors = vectors[np.argsort(-abs(vectors), kind="stable")[:VOTING_EDGES]]
     length, angle = abs(vectors), np.angle(vectors)
     apart = (angle - angle[:, None] + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    support = (abs(apart) < tolerance) * length**2
+    support = (abs(apart) < VOTING_ANGLE) * length**2
     best = support.sum(1).argmax()
     return float(angle[best] + support[best] @ apart[best] / support[best].sum())
 
 
-def square(graph: Graph, reach: float, degrees: float = 6) -> Graph:
-    """Aligns the edges that run within `degrees` of the main axes, where that moves no corner further than `reach`."""
-    vectors = np.diff(graph.corners[graph.edges], axis=1)[:, 0]
-    if not vectors.any():
+def _lined_up(places: list[float], edges: list[list[int]], weights: list[float], reaches: list[float]) -> list[float]:
+    """Gives each edge's ends one coordinate, in the order given, unless a corner would move beyond the edge's reach."""
+    lines, mass = [[corner] for corner in range(len(places))], [1e-9] * len(places)
+    moved = list(places)
+    for (a, b), weight, reach in zip(edges, weights, reaches, strict=True):
+        if lines[a] is not lines[b]:
+            line, total = lines[a] + lines[b], mass[a] + mass[b] + weight
+            middle = (mass[a] * moved[a] + mass[b] * moved[b] + weight * (places[a] + places[b]) / 2) / total
+            if max(abs(places[corner] - middle) for corner in line) <= reach:
+                for corner in line:
+                    lines[corner], mass[corner], moved[corner] = line, total, middle
+    return moved
+
+
+def square(graph: Graph, reach: float, slack: Array | float = 0.0) -> Graph:
+    """Aligns the edges that run nearly along the main directions, where that moves no corner further than `reach`.
+
+    An edge with `slack` is a doubtful one. It may move that much further, and turn by up to 45 degrees.
+    """
+    points = as_complex(graph.corners)
+    if not (vectors := np.diff(points[graph.edges])[:, 0]).any():
         return graph
-    turn = Affine.rotation(-np.degrees(_main_direction(as_complex(vectors), np.radians(degrees))))
-    corners, spans = move_points(turn, graph.corners), abs(move_points(turn, vectors))
+    turn = np.exp(1j * main_direction(vectors))
+    corners, spans, slack = as_points(points / turn), abs(as_points(vectors / turn)), slack + np.zeros(len(vectors))
     for axis in (0, 1):
         off, run = spans[:, axis], spans[:, 1 - axis]
         # A short edge's direction is known less well than a long one's.
-        aligned = (off < np.tan(np.radians(degrees)) * run) | ((off < 0.7 * reach) & (off < 0.4 * run))
-        lines = DisjointSet(graph.edges[aligned].ravel().tolist())
-        for a, b in graph.edges[aligned][np.argsort(off[aligned])].tolist():
-            places = corners[list(lines.subset(a) | lines.subset(b)), axis]
-            if abs(places - places.mean()).max() <= reach / 2**0.5:
-                lines.merge(a, b)
-        for line in map(list, lines.subsets()):
-            corners[line, axis] = corners[line, axis].mean()
-    squared = Graph(move_points(~turn, corners), graph.edges)
-    return squared if shapely.multilinestrings(squared.lines()).is_simple else graph
+        aligned = (off < SLOPE * run) | ((off < reach) & (off < 0.4 * run)) | ((off < 2 * slack) & (off < run))
+        order = np.flatnonzero(aligned | (abs(vectors) < JOG * slack))
+        order = order[np.argsort((off / (run + reach))[order], kind="stable")]
+        limits = reach + slack[order]
+        corners[:, axis] = _lined_up(
+            *(each.tolist() for each in (corners[:, axis], graph.edges[order], run[order], limits))
+        )
+    points, index = np.unique(as_complex(corners), return_inverse=True)
+    edges = np.sort(index[graph.edges])
+    edges = as_points(np.unique(as_complex(edges[edges[:, 0] != edges[:, 1]]))).astype(int)
+    squared = Graph(as_points(points * turn), edges)
+    if len(edges) > 3 and shapely.multilinestrings(Graph(as_points(points), edges).lines()).is_simple:
+        return squared
+    return square(graph, reach, slack / 2 * (slack > reach)) if slack.any() else graph
 
 
 def regular_outline(blob: Polygon, tolerance: float) -> Polygon:
@@ -55,6 +79,6 @@ def regular_outline(blob: Polygon, tolerance: float) -> Polygon:
             Affine.translation(centre.x, centre.y) @ shrink @ Affine.translation(-centre.x, -centre.y), box
         )
     simple = blob.simplify(tolerance)
-    squared = square(Graph.of_polygons(simple), tolerance, degrees=15).without_straight_corners()
+    squared = square(Graph.of_polygons(simple), tolerance / 3, tolerance).without_straight_corners()
     areas = polygons_in(shapely.build_area(shapely.multilinestrings(squared.lines())))
     return max(areas, key=lambda area: area.area, default=simple)

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 import shapely
 from affine import Affine
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from mansard.engine.frames import as_complex, move_shapes, paint
+from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.graph import Graph
 from mansard.engine.roofs.reconstruction.overlaps import Neighbourhood
-from mansard.engine.roofs.reconstruction.polygonize import RoofPrediction, close
+from mansard.engine.roofs.reconstruction.polygonize import RoofPrediction, polygonize
 from mansard.engine.roofs.reconstruction.regularize import regular_outline, square
 from mansard.engine.roofs.types import Detection, RoofCandidate
 from mansard.engine.synthetic.houses import random_house
@@ -18,26 +19,32 @@ WORLD = shapely.box(-100, -100, 300, 300)
 METRES = Affine.scale(0.2)
 
 
+def close(prediction, ground_from_crop=METRES, detail=Detail.FINE):
+    return polygonize(prediction, ground_from_crop, detail)
+
+
 def house_faces(rng):
     return move_shapes(~METRES, random_house(np.array([12.8, 12.8]), rng).faces)
 
 
-def reading_of(faces, rng, noise, spare=0, doubt=0.2):
+def prediction_of(faces, rng, noise, spare=0, doubt=0.2):
     """All pairs of the true corners and some spare ones, the true edges scored high and the others low."""
     true = Graph.of_polygons(faces)
     corners = np.concatenate([true.corners + rng.normal(0, noise, true.corners.shape), rng.uniform(0, 128, (spare, 2))])
     pairs = np.column_stack(np.triu_indices(len(corners), 1))
     is_true = (pairs[:, None] == true.edges).all(2).any(1)
     scores = abs(is_true - rng.uniform(0, doubt, len(pairs)))
-    return RoofPrediction(Graph(corners, pairs), scores, paint(shapely.union_all(faces), (128, 128), 2), 2), is_true
+    maps = np.full((4, 64, 64), np.nan, np.float32)
+    maps[0] = paint(shapely.union_all(faces), (128, 128), 2)
+    return RoofPrediction(Graph(corners, pairs), scores, maps, 2), is_true
 
 
 @seeded
 @seeds
-def test_a_fair_reading_gives_the_true_faces(seed):
+def test_a_fair_prediction_gives_the_true_faces(seed):
     rng = np.random.default_rng(seed)
     faces = house_faces(rng)
-    candidate = close(reading_of(faces, rng, 0.3, spare=3, doubt=0.1)[0], Affine.identity())
+    candidate = close(prediction_of(faces, rng, 0.3, spare=3, doubt=0.1)[0], Affine.identity())
     assert len(candidate.faces) == len(faces)
     assert all(
         shapely.area(shapely.symmetric_difference(face, candidate.faces)).min() < 0.15 * face.area for face in faces
@@ -49,26 +56,29 @@ def test_a_fair_reading_gives_the_true_faces(seed):
 def test_an_outline_edge_that_was_missed_costs_no_face(seed):
     rng = np.random.default_rng(seed)
     faces = house_faces(rng)
-    reading, is_true = reading_of(faces, rng, 0, doubt=0.005)
-    outer = shapely.covers(shapely.union_all(faces).boundary, reading.candidates.lines())
-    reading.scores[rng.choice(np.flatnonzero(is_true & outer))] = 0
-    assert shapely.union_all(close(reading, Affine.identity()).faces).area == pytest.approx(
+    prediction, is_true = prediction_of(faces, rng, 0, doubt=0.005)
+    outer = shapely.covers(shapely.union_all(faces).boundary, prediction.candidates.lines())
+    prediction.scores[rng.choice(np.flatnonzero(is_true & outer))] = 0
+    assert shapely.union_all(close(prediction, Affine.identity()).faces).area == pytest.approx(
         shapely.area(faces).sum(), rel=0.1
     )
 
 
 @seeded
 @seeds
+@example(95594)
 def test_any_scores_give_roofs_that_tile_and_do_not_overlap(seed):
     rng = np.random.default_rng(seed)
     neighbourhood, roofs = Neighbourhood(WORLD), []
     for _ in range(3):
         faces, ground_from_crop = house_faces(rng), Affine.translation(*rng.uniform(0, 20, 2)) @ METRES
-        candidate = close(reading_of(faces, rng, 2, spare=8, doubt=rng.uniform(0.2, 1))[0], ground_from_crop)
+        candidate = close(prediction_of(faces, rng, 2, spare=8, doubt=rng.uniform(0.2, 1))[0], ground_from_crop)
         roofs += neighbourhood.place(Detection(move_shapes(ground_from_crop, shapely.union_all(faces))), candidate)
     assert roofs
     for roof in roofs:
-        assert roof.outline.is_valid and shapely.is_valid(roof.faces).all() and shapely.coverage_is_valid(roof.faces)
+        assert roof.outline.is_valid and shapely.is_valid(roof.faces).all()
+        # With simple lines, below, this is a valid coverage. GEOS misjudges one in which a hole touches its shell.
+        assert shapely.area(roof.faces).sum() == pytest.approx(roof.outline.area, abs=1e-9)
         assert shapely.union_all(roof.faces).equals(roof.outline)
         assert min(map(len, roof.graph.neighbours())) >= 2
         assert shapely.multilinestrings(roof.graph.lines()).is_simple
@@ -77,18 +87,18 @@ def test_any_scores_give_roofs_that_tile_and_do_not_overlap(seed):
     assert shapely.union_all(outlines).area == pytest.approx(shapely.area(outlines).sum(), abs=1e-9)
 
 
-def test_a_graph_that_does_not_close_keeps_the_hints_outline():
+def test_a_graph_that_does_not_close_keeps_the_prompts_outline():
     rng = np.random.default_rng(0)
     faces = house_faces(rng)
-    reading, _ = reading_of(faces, rng, 0)
-    reading.scores[:] = 0
+    prediction, _ = prediction_of(faces, rng, 0)
+    prediction.scores[:] = 0
     prompt = move_shapes(METRES, shapely.union_all(faces))
-    (roof,) = Neighbourhood(WORLD).place(Detection(prompt), close(reading, METRES))
+    (roof,) = Neighbourhood(WORLD).place(Detection(prompt), close(prediction, METRES))
     assert roof.source == "fallback" and roof.confidence <= 0.1
     assert roof.outline.symmetric_difference(prompt).area < 0.05 * prompt.area
 
 
-def test_a_courtyard_of_the_hint_is_no_face():
+def test_a_courtyard_of_the_prompt_is_no_face():
     ring = shapely.box(0, 0, 30, 30).difference(yard := shapely.box(10, 10, 20, 20))
     candidate = RoofCandidate(np.array([ring, yard]), 0.9, np.array([ring.exterior]), np.array([0.9]))
     (roof,) = Neighbourhood(WORLD).place(Detection(ring), candidate)
@@ -98,8 +108,10 @@ def test_a_courtyard_of_the_hint_is_no_face():
 def test_squaring_makes_right_angles_and_leaves_hips():
     corners = np.array([[0, 0.1], [20, -0.1], [20.1, 10], [-0.1, 10.1], [5, 5.1], [15, 4.9]])
     edges = np.array([[0, 1], [1, 2], [2, 3], [3, 0], [4, 5], [0, 4], [3, 4], [1, 5], [2, 5]])
-    squared = square(Graph(corners, edges).moved(Affine.rotation(33)), 0.3)
-    angles = np.angle(as_complex(np.diff(squared.corners[edges], axis=1)[:, 0]), deg=True)
+    graph = Graph(corners, edges).moved(Affine.rotation(33))
+    squared = as_complex(square(graph, 0.3).corners)
+    squared = squared[abs(as_complex(graph.corners)[:, None] - squared).argmin(1)]
+    angles = np.angle(np.diff(squared[edges])[:, 0], deg=True)
     off = abs((angles - angles[0] + 45) % 90 - 45)
     assert off[:5].max() < 1e-6 and off[5:].min() > 40
 
