@@ -17,10 +17,12 @@ __all__ = [
     "export_roofs",
     "export_windows",
     "extract_windows",
+    "measure_roofs",
     "vectorize_roofs",
 ]
 
 _HOMES = {
+    "measure_roofs": ".engine.roofs.editing.measuring",
     "Comparison": ".engine.roofs.changes.summary",
     "Export": ".engine.roofs.export.api",
     "compare_roofs": ".engine.roofs.changes.api",
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from .engine.roofs.api import vectorize_roofs
     from .engine.roofs.changes.api import compare_roofs
     from .engine.roofs.changes.summary import Comparison
+    from .engine.roofs.editing.measuring import measure_roofs
     from .engine.roofs.export.api import Export, export_roofs
     from .engine.roofs.progress import Progress
 else:

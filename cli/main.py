@@ -36,3 +36,6 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         console.print(f"mansard: {error}")
         sys.exit(2)
+    except MemoryError:
+        console.print("mansard: The memory ran out. Close other programs, or give less at a time.")
+        sys.exit(2)

@@ -9,13 +9,21 @@ import json
 import os
 import sys
 import traceback
-from collections import ChainMap
 from collections.abc import Callable
+from importlib import import_module
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
 from ..errors import InputError
+
+MODULES = "editing", "measurement", "export", "roofs", "outlines", "changes", "facades"
+"""Those with `OPERATIONS`. Each is imported when it is first needed, and those that need no torch come first."""
+
+
+def _operation(name: str) -> Callable[..., Any]:
+    tables = (import_module(f".{module}", __package__).OPERATIONS for module in MODULES)
+    return next(table[name] for table in tables if name in table)
 
 
 class CancelledError(Exception):
@@ -49,14 +57,10 @@ def serve(**more_operations: Callable[..., Any]) -> None:
 
     Thread(target=listen, daemon=True).start()
     send("hello", prefix=sys.prefix)
-    from . import changes, editing, export, facades, outlines, roofs
-
-    operations = ChainMap(
-        more_operations, *(each.OPERATIONS for each in (changes, editing, export, facades, outlines, roofs))
-    )
     while request := inbox.get():
         try:
-            send("result", value=operations[request["operation"]](emit, **request["arguments"]))
+            operation = more_operations.get(request["operation"]) or _operation(request["operation"])
+            send("result", value=operation(emit, **request["arguments"]))
         except CancelledError:
             send("cancelled")
         except InputError as error:
