@@ -43,7 +43,8 @@ def as_points(numbers: Array) -> Array:
 
 def matrix(transform: Affine) -> Array:
     """As a 3 x 3 homography."""
-    return np.reshape(transform[:], (3, 3))
+    t = transform
+    return np.array([[t.a, t.b, t.c], [t.d, t.e, t.f], [0, 0, 1]], float)
 
 
 def for_opencv(transform: Affine | Array) -> Array:
@@ -53,7 +54,10 @@ def for_opencv(transform: Affine | Array) -> Array:
 
 
 def warp(image: Image, out_from_image: Affine, size: Size, border: int = cv2.BORDER_CONSTANT) -> Image:
-    """Resamples an image into another frame, averaging pixels where it shrinks."""
+    """Cuts a crop from an image, averaging pixels where it shrinks: quickly, and alike in training and prediction.
+
+    Imagery gets onto the ground's grid by `io.raster.resampling`, which is slower and depends less on a shift.
+    """
     scale = abs(out_from_image.determinant) ** 0.5
     if scale < 0.7:
         height, width = image.shape[:2]

@@ -13,6 +13,7 @@ from ...arrays import Array
 Colour = tuple[float, ...]
 BLACK: Colour = (0, 0, 0)
 LEAST_M2 = 2.0
+SIDES = np.s_[:, 0], np.s_[0, :], np.s_[:, -1], np.s_[-1, :]
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 FRINGE_PX, FAINT_GREYS, FRINGE_GREYS = 16, 16, 48
 """JPEG's noise reaches across one of its blocks. It is mostly faint, and seldom stronger than the last."""
@@ -42,24 +43,31 @@ def _with_fringe(values: Array, colour: Colour, fill: Array) -> Array:
     return cv2.dilate(grown, NEIGHBOURS, iterations=2)
 
 
-def collar(values: Array, colour: Colour, metres_per_pixel: float, rim: Array) -> tuple[Array | None, bool]:
+def collar(
+    values: Array, colour: Colour, metres_per_pixel: float, rim: Array, is_likely: bool = False
+) -> tuple[Array | None, bool]:
     """Where (height, width, 3) values are a collar, if anywhere; and whether a larger window might show more of one.
 
-    `rim` says whether the window's left, top, right and bottom sides are the raster's.
+    `rim` says whether the window's left, top, right and bottom sides are the raster's. The latter answer is given only
+    for a colour that `is_likely` to be a collar's.
     """
     is_8_bit, least = values.dtype == np.uint8, LEAST_M2 / metres_per_pixel**2
     if cv2.countNonZero(same := _near(values, colour, int(is_8_bit))) < least:
         return None, False
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(same, connectivity=4)
-    sides = np.array(
-        [np.bincount(side, minlength=count) for side in (labels[:, 0], labels[0], labels[:, -1], labels[-1])]
-    )
     rim_px, square_px = np.divide(large_for(colour), metres_per_pixel)
+    on_sides, stride = np.array([np.count_nonzero(same[side]) for side in SIDES]), max(int(square_px / 3), 1)
+    may_hold_square = cv2.erode(same[::stride, ::stride], NEIGHBOURS, borderValue=(0,)).any()
+    # Labelling is slow, and most windows have only specks of the colour.
+    if not (may_hold_square or on_sides[rim].sum() >= rim_px or (is_likely and on_sides[~rim].any())):
+        return None, False
+    count, labels = cv2.connectedComponents(same, connectivity=4)
+    sides = np.array([np.bincount(labels[side], minlength=count) for side in SIDES])
     is_fill = sides[rim].sum(0) >= rim_px
-    if ((stats[1:, 2:4].min(1) >= square_px) & ~is_fill[1:]).any():
+    if may_hold_square:
         is_fill[labels[cv2.erode(same, np.ones((round(square_px),) * 2), borderValue=(0,)) > 0]] = True
     is_fill[0] = False
-    is_cut = bool((sides[~rim].any(0) & ~is_fill & (stats[:, cv2.CC_STAT_AREA] >= least))[1:].any())
+    areas = np.bincount(labels[same > 0], minlength=count)
+    is_cut = is_likely and bool((sides[~rim].any(0) & ~is_fill & (areas >= least)).any())
     if not is_fill.any():
         return None, is_cut
     fill = is_fill.view(np.uint8)[labels]

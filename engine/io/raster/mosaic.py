@@ -13,15 +13,15 @@ import rasterio
 import shapely
 from affine import Affine
 
-from ...arrays import BLANK, Array, Image, Size
+from ...arrays import Array, Image, Size
 from ...errors import InputError
-from ...frames import move_shapes, warp_mask
+from ...frames import move_points, move_shapes
 from .files import CACHE_BYTES, Files, NotImageryError
 from .geodesy import Ruler
 from .georeference import earth_from_ground
 from .listing import pictures, raster_files
 from .remarks import remarks
-from .resampling import plan_read, resample, shared_grid
+from .resampling import CORNERS, blank, plan_read, resample, shared_grid
 from .source import Source
 from .stretch import Stretch, stretches
 
@@ -131,7 +131,9 @@ class Mosaic:
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]:
         """An image on any grid, and the mask of where it has data. Elsewhere it is `BLANK`."""
         map_from_out = self.map_from_ground @ ground_from_out
-        if self._whole and len(self._under(map_from_out, size)) > 1:
+        if len(under := self._under(map_from_out, size)) == 1:
+            return under[0].read(map_from_out, size)
+        if self._whole and under:
             map_from_whole, whole = self._whole
             low, high, step = plan_read(~map_from_whole @ map_from_out, size, whole, can_average=True)
             if step <= MOST_STEP_JOINED:
@@ -143,20 +145,18 @@ class Mosaic:
     ) -> tuple[Image, Array]:
         """Puts tiles together in a box of their own pixels before resampling, so that they give what one file would."""
         width, height = sides.astype(int).tolist()
-        image, valid = self._pasted(map_from_box, (width, height))
-        out_from_box, fewer = ~map_from_out @ map_from_box, np.ceil(sides / step)
-        image = cv2.resize(image, fewer.astype(int).tolist(), interpolation=cv2.INTER_AREA)
-        image = resample(image, out_from_box @ Affine.scale(*sides / fewer), size)
-        valid = warp_mask(valid, out_from_box, size)
-        image[~valid] = BLANK
-        return image, valid
+        return resample(*self._pasted(map_from_box, (width, height)), ~map_from_out @ map_from_box, size, step)
 
     def _under(self, map_from_out: Affine, size: Size) -> list[Source]:
-        indexes = self._index.query(move_shapes(map_from_out, shapely.box(0, 0, *size)), "intersects")
+        if len(self.sources) == 1:
+            return self.sources
+        indexes = self._index.query(
+            shapely.convex_hull(shapely.linestrings(move_points(map_from_out, CORNERS * size))), "intersects"
+        )
         return [self.sources[index] for index in sorted(indexes)]
 
     def _pasted(self, map_from_out: Affine, size: Size) -> tuple[Image, Array]:
-        image, valid = np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
+        image, valid = blank(size)
         for source in self._under(map_from_out, size):
             bounds = move_shapes(~map_from_out, source.extent).bounds + np.array([-1, -1, 2, 2])
             left, top, right, bottom = bounds.clip(0, size * 2).astype(int).tolist()
@@ -171,7 +171,7 @@ class Mosaic:
     def check(self, place: shapely.Geometry) -> None:
         """Refuses the rasters at a place on the map that are cut short, before hours go into the others."""
         for index in self._index.query(place, "intersects"):
-            self.sources[index].fills()
+            _ = self.sources[index].fills
 
     def parts(self) -> Iterator[str]:
         """The files that hold the pixels."""

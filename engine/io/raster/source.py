@@ -10,13 +10,12 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from ...arrays import BLANK, Array, Image, Size
-from ...frames import warp_mask
+from ...arrays import Array, Image, Size
 from .bands import choose_bands, is_black_or_white
 from .collar import BLACK, NEIGHBOURS, Colour, collar, large_for
 from .files import CACHE_BYTES, Files
 from .raster import Map, Raster
-from .resampling import plan_read, resample
+from .resampling import blank, plan_read, resample
 from .samples import sample_windows
 from .stretch import Stretch
 from .strips import Strip, TiledCopy, widest_strip
@@ -48,7 +47,6 @@ class Source(Raster):
     ) -> None:
         super().__init__(path, files, supplied, beside)
         self._copy: TiledCopy | None = None
-        self._fills: set[Colour] | None = None
         with files.reading(path) as dataset:
             self.bands = choose_bands(dataset, bands)
             self.is_8_bit = self.bands.palette is not None or dataset.dtypes[self.bands.indexes[0] - 1] == "uint8"
@@ -89,22 +87,19 @@ class Source(Raster):
         shown = (self.stretch(corner) if self.stretch else corner)[0, 0]
         return not np.ptp(corner, axis=(0, 1)).any() and bool((np.minimum(shown, 255 - shown) <= FILL_GREYS).all())
 
+    @cached_property
     def fills(self) -> set[Colour]:
         """The colours that a collar may have, by the nodata value and the corners.
 
         Reading the last corner also shows that a file is cut short.
         """
+        width, height = np.minimum(self.size, CORNER_PX).tolist()
+        places = product((0, self.size[1] - height), (0, self.size[0] - width))
         with self._files.reading(self.path) as dataset:
-            if self._fills is None:
-                width, height = np.minimum(self.size, CORNER_PX).tolist()
-                places = product((0, self.size[1] - height), (0, self.size[0] - width))
-                parts = [self.bands.read(dataset, (height, width), Window(x, y, width, height)) for y, x in places]
-                self._fills = {
-                    tuple(part[0, 0].tolist()) for part, valid in parts if valid.all() and self._is_fill(part)
-                }
-                if self.bands.palette is None and is_black_or_white(self._nodata, self._kind):
-                    self._fills.add((self._nodata,) * 3)
-            return self._fills
+            parts = [self.bands.read(dataset, (height, width), Window(x, y, width, height)) for y, x in places]
+        fills = {tuple(part[0, 0].tolist()) for part, valid in parts if valid.all() and self._is_fill(part)}
+        is_tagged = self.bands.palette is None and is_black_or_white(self._nodata, self._kind)
+        return fills | {(self._nodata,) * 3} if is_tagged else fills
 
     @cached_property
     def _strip(self) -> Strip:
@@ -124,8 +119,8 @@ class Source(Raster):
     def _collar(self, values: Array, colour: Colour, low: Array, high: Array, step: int) -> Array | None:
         """Where these values are a collar of one colour. Where they show too little to tell, more is read."""
         metres = step * self.metres_per_pixel
-        found, is_cut = collar(values, colour, metres, np.append(low == 0, high == self.size))
-        if is_cut and colour in self.fills():
+        found, is_cut = collar(values, colour, metres, np.append(low == 0, high == self.size), colour in self.fills)
+        if is_cut:
             reach = step * round(max(large_for(colour)) / metres + 1)
             start, end = (low - reach).clip(0), np.minimum(high + reach, self.size)
             found = collar(self._values(start, end, step)[0], colour, metres, np.append(start == 0, end == self.size))[
@@ -136,28 +131,30 @@ class Source(Raster):
         # Averaging has mixed the collar into the pixels beside it.
         return found if found is None or step == 1 else cv2.dilate(found, NEIGHBOURS)
 
-    def _gaps(self, values: Array, low: Array, high: Array, step: int) -> Iterator[Array | None]:
+    def _gaps(self, values: Array, low: Array, high: Array, step: int) -> list[Array]:
         """Those that the file does not mark."""
-        if not self.bands.has_mask:
-            yield from (self._collar(values, colour, low, high, step) for colour in self.fills() | {BLACK})
-            yield self.stretch.is_void(values) if self.stretch else None
+        if self.bands.has_mask:
+            return []
+        gaps = [self._collar(values, colour, low, high, step) for colour in self.fills | {BLACK}]
+        return [gap for gap in [*gaps, self.stretch.is_void(values) if self.stretch else None] if gap is not None]
 
     def read(self, map_from_out: Affine, size: Size) -> tuple[Image, Array]:
         """The raster on another grid, and where it has data there."""
         pixels_from_out = self.pixels_from(map_from_out, size)
         low, high, step = plan_read(pixels_from_out, size, self.size, self.bands.can_average)
-        values, valid = self._values(low, high, step) if (low < high).all() else (low, np.zeros(0, bool))
-        for gap in self._gaps(values, low, high, step) if valid.any() else ():
-            if gap is not None:
-                valid &= gap == 0
+        if not (low < high).all():
+            return blank(size)
+        values, valid = self._values(low, high, step)
+        for gap in self._gaps(values, low, high, step):
+            valid &= gap == 0
         if not valid.any():
-            return np.full((size[1], size[0], 3), BLANK, np.uint8), np.zeros(size[::-1], bool)
-        if stretch := self.chosen_stretch or self.stretch:
-            values = stretch(values)
-        if not valid.all():
-            values = cv2.copyTo(values, valid.view(np.uint8), np.full_like(values, BLANK))
-        out_from_read = ~pixels_from_out @ Affine.translation(*low) @ Affine.scale(*(high - low) / valid.shape[::-1])
-        return resample(values, out_from_read, size), warp_mask(valid, out_from_read, size)
+            return blank(size)
+        (left, top), (across, down) = low.tolist(), ((high - low) / valid.shape[::-1]).tolist()
+        out_from_read, stretch = (
+            ~pixels_from_out @ Affine(across, 0, left, 0, down, top),
+            self.chosen_stretch or self.stretch,
+        )
+        return resample(stretch(values) if stretch else values, valid, out_from_read, size)
 
     def close(self) -> None:
         if self._copy:

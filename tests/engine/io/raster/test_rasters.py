@@ -14,6 +14,7 @@ from mansard import InputError, vectorize_roofs
 from mansard.engine.frames import move_shapes
 from mansard.engine.io.raster.georeference import converted
 from mansard.engine.io.raster.mosaic import open_mosaic
+from mansard.engine.io.raster.resampling import read_picture
 from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.models import load_roof_models
 from mansard.engine.roofs.tile_processor import TileProcessor
@@ -301,6 +302,15 @@ def test_tiles_give_the_pixels_of_one_file(scene, tmp_path, metres):
             grid = mosaic.ground_from_map @ scene.transform @ Affine.rotation(2) @ Affine.translation(200, 30)
             views.append(mosaic.read(grid @ Affine.scale(metres / 0.2), (100, 100))[0].astype(int))
     assert abs(views[0] - views[1]).max() <= 1
+
+
+@pytest.mark.parametrize("scale", [0.7, 1, 2, 4, 6])
+def test_a_picture_in_memory_is_read_as_its_file_is(scene, scale):
+    image_from_out = Affine.translation(-12, 300) @ Affine.rotation(0 if scale == 1 else 5) @ Affine.scale(scale)
+    with open_mosaic([scene.raster]) as mosaic:
+        image, valid = mosaic.read(mosaic.ground_from_map @ scene.transform @ image_from_out, (90, 60))
+    other, there = read_picture(scene.pixels.transpose(1, 2, 0), ~image_from_out, (90, 60))
+    assert (there != valid).mean() < 0.005 and abs(other.astype(int) - image)[there & valid].max() <= 1
 
 
 def test_nodata_has_no_buildings_and_no_coverage(scene, tmp_path):
