@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..client.engine import Engine
 from ..common import ICON
+from .export import ExportAlgorithm
 from .roofs import RoofsAlgorithm
 from .train import TrainRoofsAlgorithm, TrainWindowsAlgorithm
 from .windows import WindowsAlgorithm
@@ -27,5 +28,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(ICON)
 
     def loadAlgorithms(self) -> None:
-        for kind in RoofsAlgorithm, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
+        for kind in RoofsAlgorithm, ExportAlgorithm, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
             self.addAlgorithm(kind(self._engine))

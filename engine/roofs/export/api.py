@@ -13,7 +13,7 @@ from ...io.provenance import back_up_if_edited, read_provenance, record_provenan
 from ...io.vector import geopackage
 from ...io.vector.reading import check_vector_path
 from . import formats
-from .city_model import CityModel
+from .city_model import CityModel, check_has_pitch
 from .cityjson import write_cityjson
 from .dxf import write_dxf
 from .report.page import UNITS, write_report
@@ -131,6 +131,7 @@ def export_roofs(
             with open_imagery(stored.path, Path(folder or stored.path.parent), imagery, bands, draft.parent) as mosaic:
                 notes += write_report(area, buildings, mosaic, units, draft, [made_by, *notes], counting)
         elif ending == ".city.json":
+            check_has_pitch(chosen)
             city = CityModel(chosen)
             write_cityjson(city, counting(city, len(chosen.ids)), draft, made_by)
             notes += [*remarks(city.remarks()), f"Coordinates are in {city.roofs.crs.name}."]

@@ -11,7 +11,7 @@ import shapely
 from ...arrays import Array
 from ...errors import InputError
 from ...frames import polygons_in
-from ..measurement.columns import ELEVATION, USER, numbers, words
+from ..measurement.columns import ELEVATION, USER, numbers
 from ..measurement.plan import centres
 from ..measurement.planes import face_planes
 from .projection import true_to_scale
@@ -44,16 +44,18 @@ def _ground_elevations(roofs: Roofs) -> Array:
     return np.nan_to_num(levels)
 
 
+def check_has_pitch(roofs: Roofs) -> None:
+    if len(pitches := numbers(roofs.layers["faces"], "pitch")) and np.isnan(pitches).all():
+        raise InputError(
+            "No face has a pitch, so there is no 3D model. Type one, as with --pitch 35, or measure the roofs "
+            "with --elevation."
+        )
+
+
 class CityModel:
     """The measured roofs in metres, as `roofs`. Iterating builds each building that has an outline."""
 
     def __init__(self, roofs: Roofs) -> None:
-        faces = roofs.layers["faces"]
-        if len(faces.geometry) and not np.isin(words(faces, "pitch_source").astype(str), [ELEVATION, USER]).any():
-            raise InputError(
-                "No face has a pitch, so there is no 3D model. Type one, as with --pitch 35, or measure the roofs "
-                "with --elevation."
-            )
         self.roofs = true_to_scale(roofs, in_metres=True)
         self._planes = face_planes(self.roofs.layers, self.roofs.crs, ASSUMED_EAVE_M)
         self._counts = Counter[str]()

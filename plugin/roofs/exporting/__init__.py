@@ -1,0 +1,1 @@
+"""Exports, the roof report and the 3D view."""
