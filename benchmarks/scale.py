@@ -4,9 +4,7 @@ Sizes are km² at 0.1 m, or numbers of 12-megapixel photos, which are links to o
 of links to one rendered tile. Each link is a file of its own to GDAL, and is decoded anew.
 """
 
-import os
 import sys
-import time
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,10 +16,9 @@ import rasterio
 import rasterio.shutil
 from mansard.engine.synthetic.facades import paint_photo, random_walls
 from mansard.engine.synthetic.scene import render_scene
+from timing.clocks import command
 
 METRES_PER_PIXEL, TILE_BLOCKS = 0.1, 3
-LAUNCH = Path(__file__).parent.parent / "cli" / "launch.py"
-MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def repeated(tile: Path, km2: float) -> Path:
@@ -48,17 +45,8 @@ def repeated(tile: Path, km2: float) -> Path:
 
 def measure(job: str, layer: str, source: Path) -> tuple[float, str]:
     """The seconds that the command takes from a cold start, and its other figures in words."""
-    output, began = source.with_suffix(".gpkg"), time.perf_counter()
-    command = [sys.executable, "-I", LAUNCH, job, source, "-o", output]
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    seconds = time.perf_counter() - began
-    if status:
-        sys.exit("The run failed.")
-    count = pyogrio.read_info(output, layer=layer)["features"]
-    return seconds, (
-        f"{count:,} {layer}, {seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
-        f"{usage.ru_maxrss * MAXRSS_BYTES / 1e9:.2f} GB at most"
-    )
+    usage = command(job, source, "-o", output := source.with_suffix(".gpkg"))
+    return usage.seconds, f"{pyogrio.read_info(output, layer=layer)['features']:,} {layer}, {usage}"
 
 
 def roofs(areas: list[float]) -> None:

@@ -13,12 +13,17 @@ from mansard.engine.roofs.graph import Graph
 def save_roofs(path, roofs, crs=32631, face_columns=None, **columns):
     """Each roof is a list of faces in EPSG:32631. The file has the layers and fields of 0.3.0, and those given."""
     ids, outlines = np.arange(len(roofs)) + 1, [shapely.union_all(faces) for faces in roofs]
-    lines = [Graph.of_polygons(faces).lines() for faces in roofs]
-    layers = {
-        "buildings": (outlines, {"building_id": ids, "confidence": ids / 10, "source": "graph"} | columns),
-        "faces": (np.concatenate(roofs), {"building_id": ids.repeat(list(map(len, roofs)))} | (face_columns or {})),
-        "edges": (np.concatenate(lines), {"building_id": ids.repeat(list(map(len, lines)))}),
+    graphs = [Graph.of_polygons(faces) for faces in roofs]
+    parts = {
+        "faces": roofs,
+        "edges": [graph.lines() for graph in graphs],
+        "corners": [shapely.points(graph.corners) for graph in graphs],
     }
+    layers = {"buildings": (outlines, {"building_id": ids, "confidence": ids / 10, "source": "graph"} | columns)}
+    for name, each in parts.items():
+        layers[name] = np.concatenate(each), {"building_id": ids.repeat(list(map(len, each)))}
+    layers["faces"][1].update(face_columns or {}, area_m2=shapely.area(layers["faces"][0]))
+    layers["edges"][1].update(length_m=shapely.length(layers["edges"][0]))
     for name, (shapes, fields) in layers.items():
         geopandas.GeoDataFrame(fields, geometry=list(shapes), crs=32631).to_crs(crs).to_file(path, layer=name)
     return path

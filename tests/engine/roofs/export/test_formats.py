@@ -58,7 +58,7 @@ def test_options_choose_the_layer_and_the_buildings(roofs):
 
 def test_buildings_that_were_split_or_drawn_with_qgiss_tools_are_told_apart(tmp_path, houses):
     path = save_roofs(tmp_path / "a.gpkg", houses)
-    for name in "buildings", "faces", "edges":
+    for name in "buildings", "faces", "edges", "corners":
         table = layer(path, name)
         table.assign(building_id=table.building_id.map({1: 1, 2: 1})).to_file(path, layer=name)
     export_roofs(path, tmp_path / "a.csv")
