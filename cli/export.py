@@ -45,7 +45,7 @@ def export(
     ] = None,
     buildings: Annotated[str | None, Option(metavar="ID,ID...", help="Only these, by building_id.")] = None,
     min_confidence: Annotated[float, Option(metavar="0..1", help="Leave out the unreviewed buildings below it.")] = 0,
-    pitch: Annotated[float | None, Option(metavar="DEGREES", help="For the faces that have no pitch.")] = None,
+    pitch: Annotated[str | None, Option(metavar="DEGREES|RISE/12", help="For the faces that have no pitch.")] = None,
     eave_height: Annotated[
         float | None, Option(metavar="METRES", help="For the buildings that have no height.")
     ] = None,

@@ -22,13 +22,13 @@ def export(emit: Emit, **options: Any) -> str:
 
 def _surfaces(model: Model, kind: str) -> shapely.MultiPolygon:
     """Heights are above the ground, since QGIS stands a layer on its own terrain."""
-    surfaces = [surface.rings for solid in model.solids for surface in solid if surface.kind == kind]
+    surfaces = [surface.rings for surface in model.surfaces if surface.kind == kind]
     on_map = ([np.add(ring, (*model.origin[:2], 0)) / 1000 for ring in rings] for rings in surfaces)
     return shapely.MultiPolygon([(outer, holes) for outer, *holes in on_map])
 
 
 def roof_surfaces(
-    emit: Emit, roofs: str, min_confidence: float, pitch: float | None, eave_height: float | None
+    emit: Emit, roofs: str, min_confidence: float, pitch: str | None, eave_height: float | None
 ) -> dict[str, Any]:
     """The layer `surfaces`, with the roof and the walls of each building; its `crs`; and the `outcome` in words."""
     kept, _ = read_roofs(StoredRoofs(roofs), min_confidence)

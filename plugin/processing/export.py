@@ -34,7 +34,6 @@ pitches, measured or typed.</p>
 """
 NUMBERS = {
     "MIN_CONFIDENCE": ("Leave out the unreviewed buildings below this confidence", 1),
-    "PITCH": ("Pitch in degrees, where there is none", 85),
     "EAVE_HEIGHT": ("Eave height in metres, where there is none", 1000),
 }
 
@@ -48,6 +47,7 @@ class ExportAlgorithm(Algorithm):
             QgsProcessingParameterFile("INPUT", "Roofs", fileFilter="GeoPackage (*.gpkg)"),
             QgsProcessingParameterEnum("LAYER", "Layer", LAYERS, optional=True, usesStaticStrings=True),
             QgsProcessingParameterString("BUILDINGS", "Only these buildings", optional=True),
+            QgsProcessingParameterString("PITCH", "Pitch where there is none, such as 30 or 6/12", optional=True),
             *(
                 QgsProcessingParameterNumber(name, title, decimal, None, True, 0, most)
                 for name, (title, most) in NUMBERS.items()
@@ -75,6 +75,7 @@ class ExportAlgorithm(Algorithm):
         options = {name.lower(): values.get(name, "Double") for name in given & set(NUMBERS)}
         options |= {name.lower(): values.get(name, "EnumString") for name in given & {"LAYER", "UNITS"}}
         options["buildings"] = list(map(int, re.findall(r"\d+", ids))) or None
+        options["pitch"] = values.get("PITCH", "String") or None
         options["overwrite"] = values.get("OVERWRITE", "Boolean")
         layer = values.get("IMAGERY", "RasterLayer")
         self._request = ExportRequest(roofs, output, options, layer and Imagery(layer))

@@ -7,7 +7,9 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..client.engine import Engine
 from ..common import ICON
+from .compare import CompareAlgorithm
 from .export import ExportAlgorithm
+from .measure import MeasureAlgorithm
 from .roofs import RoofsAlgorithm
 from .train import TrainRoofsAlgorithm, TrainWindowsAlgorithm
 from .windows import WindowsAlgorithm
@@ -28,5 +30,6 @@ class Provider(QgsProcessingProvider):
         return QIcon(ICON)
 
     def loadAlgorithms(self) -> None:
-        for kind in RoofsAlgorithm, ExportAlgorithm, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
+        roofs = RoofsAlgorithm, MeasureAlgorithm, CompareAlgorithm, ExportAlgorithm
+        for kind in *roofs, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
             self.addAlgorithm(kind(self._engine))

@@ -80,7 +80,7 @@ def export_roofs(
     layer: str | None = None,
     buildings: Sequence[int] | None = None,
     min_confidence: float = 0.0,
-    pitch: float | None = None,
+    pitch: float | str | None = None,
     eave_height: float | None = None,
     units: str = "metres",
     imagery: File | Sequence[File] | None = None,
@@ -97,7 +97,7 @@ def export_roofs(
         layer: `buildings`, `faces` or `edges`. The default is `buildings`, and for a GeoPackage every layer.
         buildings: the `building_id`s to write, in place of all. A report's totals are still those of the whole area.
         min_confidence: unreviewed buildings below it are left out.
-        pitch: degrees, for the faces that have no pitch.
+        pitch: degrees, or a rise such as `6/12`, for the faces that have no pitch.
         eave_height: metres above the ground, for the buildings that have no height.
         units: `metres` or `feet`, for a report.
         imagery: rasters for a report's pictures, in place of those that the roofs were read from.

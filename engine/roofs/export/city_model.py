@@ -1,4 +1,4 @@
-"""Each building as closed solids, from the planes of its faces."""
+"""Each building as a closed solid, from the planes of its faces."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -27,9 +27,9 @@ class Model:
     building: dict[str, Any]
     """Its fields."""
     origin: tuple[int, int, int]
-    """In millimetres on the map, at the level of the ground. The solids' vertices start from here."""
-    solids: list[list[Surface]]
-    """One for each part of the outline. A surface's `face` is a row of the layer `faces`."""
+    """In millimetres on the map, at the level of the ground. The surfaces' vertices start from here."""
+    surfaces: list[Surface]
+    """A surface's `face` is a row of the layer `faces`."""
     is_block: bool
     """No face has a known plane, so the top is flat at the height of the eaves."""
     height_source: str
@@ -82,16 +82,16 @@ class CityModel:
         """`shapes` are the outline, the faces in `rows` and the creases, in millimetres from the origin."""
         areas, creases = np.split(shapes, [1 + len(rows)])
         areas = shapely.set_precision(shapely.make_valid(areas, method="structure", keep_collapsed=False), 1)
+        if not (outline := max(polygons_in(areas[0]), key=shapely.area, default=None)):
+            return None
         levels = self._planes.heights(rows, np.divide(origin[:2], 1000))
         planes = np.c_[self._planes.gradients[rows], levels * 1000]
         eaves = 1000 * (building["eave_height_m"] or ASSUMED_EAVE_M)
-        solids = []
-        for part in polygons_in(areas[0]):
-            surfaces = closed_solid(part, areas[1:], planes, shapely.GeometryCollection(list(creases)), eaves)
-            solids.append([each if each.face is None else each._replace(face=rows[each.face]) for each in surfaces])
+        surfaces = closed_solid(outline, areas[1:], planes, shapely.GeometryCollection(list(creases)), eaves)
+        surfaces = [each if each.face is None else each._replace(face=rows[each.face]) for each in surfaces]
         is_measured = np.isfinite(self.roofs.layers["faces"].columns["height_m"][rows]).any()
         source = ELEVATION if is_measured else USER if building["eave_height_m"] else ASSUMED
-        return Model(building, origin, solids, not np.isfinite(planes).all(1).any(), source) if solids else None
+        return Model(building, origin, surfaces, not np.isfinite(planes).all(1).any(), source)
 
     def remarks(self) -> dict[str, int]:
         """What to tell the user after iterating, as for `formatting.remarks`."""

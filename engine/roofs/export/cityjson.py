@@ -11,42 +11,31 @@ import numpy as np
 from ...arrays import Array
 from ...io.vector.table import Table
 from .city_model import CityModel, Model
-from .solids import Surface, Vertex
+from .solids import Vertex
 
 SURFACE_TYPES = {"roof": "RoofSurface", "wall": "WallSurface", "ground": "GroundSurface"}
 NOT_OF_A_SURFACE = {"geometry", "building_id", "type", "parent", "children"}
 """The last three mean something else on a semantic surface."""
 
 
-def _solid(surfaces: list[Surface], faces: Table, lod: str, vertices: dict[Vertex, int], first: int) -> dict[str, Any]:
-    """Adds to `vertices`, whose indices in the file start at `first`. The triangles of a face share its attributes."""
-    meanings = list(dict.fromkeys((surface.kind, surface.face) for surface in surfaces))
+def _building(model: Model, faces: Table, first: int) -> tuple[dict[str, Any], Array]:
+    """And its vertices on the map, which are numbered from `first`. The triangles of a face share its attributes."""
+    meanings, vertices = list(dict.fromkeys((each.kind, each.face) for each in model.surfaces)), dict[Vertex, int]()
     rows = [{} if face is None else faces.row(face) for _, face in meanings]
     shell = [
         [[first + vertices.setdefault(vertex, len(vertices)) for vertex in ring] for ring in surface.rings]
-        for surface in surfaces
+        for surface in model.surfaces
     ]
     semantics = {
         "surfaces": [
             {"type": SURFACE_TYPES[kind]} | {name: value for name, value in row.items() if name not in NOT_OF_A_SURFACE}
             for (kind, _), row in zip(meanings, rows, strict=True)
         ],
-        "values": [[meanings.index((surface.kind, surface.face)) for surface in surfaces]],
+        "values": [[meanings.index((each.kind, each.face)) for each in model.surfaces]],
     }
-    return {"type": "Solid", "lod": lod, "boundaries": [shell], "semantics": semantics}
-
-
-def _city_objects(model: Model, faces: Table, first: int) -> tuple[dict[str, Any], Array]:
-    """A building, its parts if it has several, and its vertices on the map."""
-    name, vertices = f"building-{model.building['building_id']}", dict[Vertex, int]()
-    solids = [_solid(each, faces, "1" if model.is_block else "2", vertices, first) for each in model.solids]
-    building = {"type": "Building", "attributes": {"height_source": model.height_source} | model.building}
-    parts = {
-        f"{name}-{number}": {"type": "BuildingPart", "parents": [name], "geometry": [solid]}
-        for number, solid in enumerate(solids if len(solids) > 1 else (), 1)
-    }
-    content = {"children": list(parts)} if parts else {"geometry": solids}
-    return {name: building | content, **parts}, np.add(list(vertices), model.origin)
+    solid = {"type": "Solid", "lod": "1" if model.is_block else "2", "boundaries": [shell], "semantics": semantics}
+    attributes = {"height_source": model.height_source} | model.building
+    return {"type": "Building", "attributes": attributes, "geometry": [solid]}, np.add(list(vertices), model.origin)
 
 
 def _json(value: Any) -> str:
@@ -59,8 +48,8 @@ def write_cityjson(city: CityModel, models: Iterable[Model], draft: Path, made_b
     with draft.open("w", encoding="utf-8") as file:
         file.write('{"type":"CityJSON","version":"2.0","CityObjects":{')
         for model in models:
-            objects, vertices = _city_objects(model, city.roofs.layers["faces"], count)
-            file.write(f"{',' * bool(count)}\n{_json(objects)[1:-1]}")
+            building, vertices = _building(model, city.roofs.layers["faces"], count)
+            file.write(f'{"," * bool(count)}\n"building-{model.building["building_id"]}":{_json(building)}')
             blocks.append(vertices)
             count += len(vertices)
         vertices = np.concatenate(blocks)

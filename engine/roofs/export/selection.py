@@ -12,6 +12,7 @@ from ...io.vector.table import Table
 from ..editing.take_up import taken_up
 from ..measurement.columns import Layers, changed, numbers
 from ..measurement.layers import measure_layers
+from ..measurement.pitch import parse_pitch
 from .stored import StoredRoofs, is_rejected, take
 
 LAYERS = "buildings", "faces", "edges", "corners"
@@ -44,7 +45,7 @@ class Roofs:
             raise InputError(f"Building {lacking[0]} is not in the file, or is rejected, or is below the confidence.")
         return self.only(ids)
 
-    def measured(self, pitch: float | None, eave_height: float | None) -> "Roofs":
+    def measured(self, pitch: float | str | None, eave_height: float | None) -> "Roofs":
         """With every derived field up to date. The two values are as if typed wherever there is none."""
         eaves = numbers(self.buildings, "eave_height_m")
         if eave_height is not None:
@@ -52,7 +53,7 @@ class Roofs:
                 raise InputError(f"An eave height is above 0 and at most {HIGHEST_EAVE_M} m, unlike {eave_height:g}.")
             eaves[np.isnan(eaves)] = eave_height
         layers = self.layers | {"buildings": changed(self.buildings, eave_height_m=eaves)}
-        return replace(self, layers=measure_layers(layers, self.crs, pitch))
+        return replace(self, layers=measure_layers(layers, self.crs, None if pitch is None else parse_pitch(pitch)))
 
 
 def read_roofs(stored: StoredRoofs, min_confidence: float) -> tuple[Roofs, dict[str, int]]:

@@ -6,23 +6,12 @@ from typing import Any
 
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsDoubleSpinBox, QgsMapLayerComboBox
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QLineEdit, QVBoxLayout, QWidget
 
 from ...widgets.basic import form, note
 from .request import FORMATS, LAYERS, UNITS
 
-NOT_SET = -1
-
-
-def _optional_number(most: float, suffix: str, if_empty: str, tip: str) -> QgsDoubleSpinBox:
-    box = QgsDoubleSpinBox()
-    box.setRange(NOT_SET, most)
-    box.setDecimals(1)
-    box.setSuffix(suffix)
-    box.setClearValue(NOT_SET, if_empty)
-    box.setToolTip(tip)
-    box.clear()
-    return box
+HIGHEST_EAVE_M = 1000
 
 
 class HeightsDialog(QDialog):
@@ -32,8 +21,11 @@ class HeightsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setMinimumWidth(380)
-        self.pitch = _optional_number(85, "°", "Leave unknown", "For the faces that have no pitch")
-        self.eaves = _optional_number(1000, " m", "Leave unknown", "For the buildings that have no height")
+        self.pitch, self.eaves = QLineEdit(), QgsDoubleSpinBox()
+        self.pitch.setPlaceholderText("Leave unknown, or type 30° or 6/12")
+        self.eaves.setRange(0, HIGHEST_EAVE_M)
+        self.eaves.setSuffix(" m")
+        self.eaves.setClearValue(0, "Leave unknown")
         self.form = form(fields := QWidget(), ("Missing pitches", self.pitch), ("Missing eave heights", self.eaves))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         buttons.accepted.connect(self.accept)
@@ -43,8 +35,7 @@ class HeightsDialog(QDialog):
             layout.addWidget(widget)
 
     def options(self) -> dict[str, Any]:
-        boxes = {"pitch": self.pitch, "eave_height": self.eaves}
-        return {name: box.value() if box.value() >= 0 else None for name, box in boxes.items()}
+        return {"pitch": self.pitch.text().strip() or None, "eave_height": self.eaves.value() or None}
 
 
 class ExportDialog(HeightsDialog):

@@ -15,7 +15,7 @@ from ...client.imagery import Imagery
 from ...client.tasks import Task, delay
 from ...common import PluginError
 from ...geometry import reprojected
-from ...widgets.basic import TaskBar, button, row
+from ...widgets.basic import TaskBar, button, note, row
 from ...widgets.saving import ask_where
 from ..controller import RoofController
 from ..layers import threshold_of
@@ -43,10 +43,13 @@ class ExportMenu(QWidget):
         self.view = button("3D…", self.dialog_3d.open, "3d", "Show the roofs in QGIS's 3D view")
         self.model: Model3D | None = None
         self._bar, self._soon, self._is_building = TaskBar(), delay(300, self._follow_edits), False
+        self.outcome = note()
+        self.outcome.hide()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(row(self.export, self.view))
         layout.addWidget(self._bar)
+        layout.addWidget(self.outcome)
         self._soon.setParent(self)
         self.dialog.accepted.connect(self._export)
         self.dialog_3d.accepted.connect(self._show_model)
@@ -57,6 +60,10 @@ class ExportMenu(QWidget):
         for widget in self.export, self.view:
             widget.setEnabled(bool(self._controller.store))
         self._soon.start()
+
+    def _say(self, text: str) -> None:
+        self.outcome.setText(text)
+        self.outcome.setVisible(bool(text))
 
     def _start(self, title: str, work: Callable[[Task], Any], on_value: Callable[[Any], None]) -> Task:
         def done(task: Task) -> None:
@@ -88,6 +95,7 @@ class ExportMenu(QWidget):
             options = {**dialog.options(), "min_confidence": threshold_of(store.path), "overwrite": True}
             options["buildings"] = _selected(store) if dialog.selected.isChecked() else None
             layer = dialog.imagery.currentLayer() if ending == ".html" else None
+            self._say("")
             request = ExportRequest(store.path, output, options, layer and Imagery(layer))
             self._bar.follow(
                 self._start(
@@ -98,7 +106,7 @@ class ExportMenu(QWidget):
             )
 
     def _exported(self, output: Path, outcome: str) -> None:
-        self._controller.said.emit(f"{outcome} Wrote {output}")
+        self._say(f"{outcome} Wrote {output.name}.")
         if output.suffix.lower() == ".html":
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(output)))
 
@@ -117,7 +125,7 @@ class ExportMenu(QWidget):
                     QgsProject.instance().removeMapLayer(self.model.layer)
                 self.model = model
                 model.take(*value)
-                self._controller.said.emit(value[-1]["outcome"])
+                self._say(value[-1]["outcome"])
                 show_in_3d(self._iface, model.layer)
 
             self._bar.follow(self._start("Building roofs in 3D", work, show))

@@ -70,7 +70,7 @@ def test_the_3d_layer_has_roofs_and_walls_and_follows_an_edit(app, menu, roofs, 
     shown = []
     monkeypatch.setattr("mansard.plugin.roofs.exporting.menu.show_in_3d", lambda *arguments: shown.append(arguments))
     app.press(menu.view)
-    menu.dialog_3d.pitch.setValue(35)
+    menu.dialog_3d.pitch.setText("9/12")
     menu.dialog_3d.eaves.setValue(5)
     menu.dialog_3d.accept()
     app.settle()

@@ -29,7 +29,7 @@ def open_imagery(
 ) -> Iterator[Mosaic | None]:
     """The given rasters, or else those that the roofs were read from, if they are where they were from `folder`."""
     stored = read_options(roofs).get("rasters", {})
-    options = bands or stored.get("bands"), stored.get("crs"), stored.get("pixel_size"), scratch
+    options = bands or stored.get("bands"), stored.get("crs"), stored.get("pixel_size"), scratch, stored.get("stretch")
     with ExitStack() as stack:
         mosaic = None
         if imagery is not None:

@@ -40,14 +40,13 @@ def test_measured_heights_come_first_and_an_assumed_one_is_marked(tmp_path, hous
     assert second["eave_height_m"] is None and "assumed 3 m" in result.outcome()
 
 
-def test_an_outline_in_two_parts_has_two_building_parts_and_one_that_is_missing_is_counted(tmp_path, houses):
+def test_an_outline_in_two_parts_gives_two_solids_and_one_that_is_missing_is_counted(tmp_path, houses):
     buildings = layer(path := save_roofs(tmp_path / "a.gpkg", houses[:2]), "buildings")
     shed = shapely.affinity.translate(houses[0][0], 0, 20)
     buildings.set_geometry([buildings.geometry[0] | shed, None], crs=32631).to_file(path, layer="buildings")
     output = tmp_path / "a.city.json"
     assert "1 with no outline" in export_roofs(path, output, pitch=45).outcome()
     solids = read_solids(output)
-    assert json.loads(output.read_text())["CityObjects"]["building-1"]["children"] == list(solids)
     assert sorted(volume(surfaces, 0.005) for _, surfaces, _ in solids.values()) == pytest.approx([144, 480], rel=0.002)
 
 
