@@ -7,7 +7,6 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..client.engine import Engine
 from ..common import ICON
-from .compare import CompareAlgorithm
 from .export import ExportAlgorithm
 from .measure import MeasureAlgorithm
 from .roofs import RoofsAlgorithm
@@ -30,6 +29,6 @@ class Provider(QgsProcessingProvider):
         return QIcon(ICON)
 
     def loadAlgorithms(self) -> None:
-        roofs = RoofsAlgorithm, MeasureAlgorithm, CompareAlgorithm, ExportAlgorithm
+        roofs = RoofsAlgorithm, MeasureAlgorithm, ExportAlgorithm
         for kind in *roofs, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
             self.addAlgorithm(kind(self._engine))
