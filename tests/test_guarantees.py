@@ -2,13 +2,13 @@
 
 import json
 import os
-import select
 import shutil
-import socket
 import struct
 import subprocess
 import sys
 import zlib
+from socketserver import TCPServer
+from threading import Thread
 
 import geopandas
 import pytest
@@ -69,12 +69,15 @@ def test_no_command_makes_a_network_request(scene, tmp_path):
         "windows photo.jpg -o survey.gpkg --report report.html",
         "train roofs --raster ortho.tif --labels footprints.geojson -o model --steps 1",
     ]
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    requests = []
+    with TCPServer(("127.0.0.1", 0), lambda connection, *_: requests.append(connection.recv(80))) as listener:
+        Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{listener.server_address[1]}"
         variables = dict.fromkeys(["http_proxy", "https_proxy", "all_proxy", "PROJ_NETWORK_ENDPOINT"], address)
         variables |= {"no_proxy": "", "NO_PROXY": "", "PROJ_NETWORK": "ON", "PROJ_USER_WRITABLE_DIRECTORY": tmp_path}
         attempts, results = run_commands(tmp_path, [each.split() for each in commands], **variables)
-        assert attempts == [] and select.select([listener], [], [], 0)[0] == []
+        listener.shutdown()
+    assert attempts + requests == []
     assert [code for code, _ in results] == [0] * len(commands), results
 
 
