@@ -56,6 +56,9 @@ def roofs(
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers then do the work.")
     ] = None,
     overwrite: Overwrite = False,
+    update: Annotated[
+        bool, Option("--update", help="Run again into the output. Unreviewed roofs are replaced, and your work stays.")
+    ] = False,
 ) -> None:
     """Turn imagery into buildings, roof faces, edges and corners. If it is stopped, the same command goes on."""
     with importing():
@@ -76,6 +79,7 @@ def roofs(
             device=device.value,
             scheduler=scheduler,
             overwrite=overwrite,
+            update=update,
             report=report,
         )
     console.print(f"{result.outcome()}\nWrote {output}")

@@ -18,3 +18,10 @@ def best_iou(shapes: Array, others: Array) -> Array:
     mine, _, iou = pairwise_iou(shapes, others)
     np.maximum.at(best := np.zeros(len(shapes)), mine, iou)
     return best
+
+
+def covered_share(shapes: Array, others: Array) -> Array:
+    """The share of each shape that lies on the others, which must not overlap one another."""
+    mine, theirs = shapely.STRtree(others).query(shapes, "intersects")
+    shared = np.bincount(mine, shapely.area(shapely.intersection(shapes[mine], others[theirs])), len(shapes))
+    return np.asarray(shared / shapely.area(shapes).clip(1e-30))

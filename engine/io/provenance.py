@@ -35,7 +35,7 @@ def file_names(paths: Iterable[File]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)
 
 
-def _metadata(path: Path) -> dict[str, str]:
+def read_metadata(path: Path) -> dict[str, str]:
     return pyogrio.read_info(path, layer=0)["dataset_metadata"] or {}
 
 
@@ -49,18 +49,18 @@ def _checksum(path: Path) -> str:
 
 def read_provenance(path: Path) -> dict[str, str]:
     """The `imagery`, `model` and `version` that made a GeoPackage. One from 0.3.0 or earlier has none of them."""
-    metadata = _metadata(path)
+    metadata = read_metadata(path)
     return {name: metadata[key] for name, key in KEYS.items() if key in metadata}
 
 
 def read_options(path: Path) -> dict[str, Any]:
     """The options that the last run recorded, if any."""
-    return dict(json.loads(_metadata(path).get(OPTIONS, "{}")))
+    return dict(json.loads(read_metadata(path).get(OPTIONS, "{}")))
 
 
 def record_provenance(path: Path, imagery: str, model: str, unedited: bool = True, **options: Any) -> None:
     """Adds to what earlier runs recorded. Call it last, and with `unedited` only if the file holds no person's work."""
-    metadata = _metadata(path)
+    metadata = read_metadata(path)
     for key, value in zip(KEYS.values(), (imagery, model, version()), strict=True):
         metadata[key] = "; ".join(dict.fromkeys(filter(None, [*metadata.get(key, "").split("; "), value])))
     metadata[OPTIONS] = json.dumps(options)
@@ -91,7 +91,7 @@ def is_edited(path: Path) -> bool:
         if file.read(6) != b"SQLite":
             return False
     try:
-        return _metadata(path).get(CHECKSUM) != _checksum(path)
+        return read_metadata(path).get(CHECKSUM) != _checksum(path)
     except (DataSourceError, DataLayerError, sqlite3.Error):
         return True
 

@@ -1,24 +1,27 @@
 """From rasters to roof layers: what the command line, the Python API and the plugin all call."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import shapely
 
 from ..errors import InputError
 from ..frames import polygons_in
-from ..io.outputs import File, check_not_input, drafting, kept_for
-from ..io.provenance import back_up_if_edited
+from ..io.outputs import File, check_not_input, drafting, kept_for, revising
+from ..io.provenance import back_up_if_edited, is_edited
 from ..io.vector import geopackage
+from ..io.vector.edits import apply_edits
 from ..io.vector.reading import Area, Vector, check_vector_path
 from .detail import Detail
 from .export.schema import ROOF_LAYERS
 from .inputs import RoofInputs, listed
-from .job import RoofJob, open_files
+from .job import Report, RoofJob, open_files
 from .pipeline import Step
 from .progress import Progress
 from .provenance import record_run
 from .types import Roof
+from .update.planning import plan_update
 
 ROOFS_PER_WRITE = 2000
 """Opening the GeoPackage takes as long as writing some hundred buildings."""
@@ -37,6 +40,31 @@ def _batches(steps: Iterator[Step]) -> Iterator[tuple[list[Roof], shapely.Geomet
     yield roofs, shapely.GeometryCollection(coverage)
 
 
+@contextmanager
+def _job(inputs: RoofInputs, output: Path, draft: Path) -> Iterator[RoofJob]:
+    with open_files(inputs, draft.parent) as (mosaic, elevation):
+        check_not_input(output, mosaic.parts())
+        yield RoofJob(inputs, mosaic, elevation, kept_for(output))
+
+
+def _write(output: Path, inputs: RoofInputs, overwrite: bool, report: Report) -> Progress:
+    with drafting(output, overwrite, inputs.files()) as draft, _job(inputs, output, draft) as job:
+        with job.running(report) as steps:
+            for batch in _batches(steps):
+                geopackage.append(draft, ROOF_LAYERS, job.tables(*batch), job.mosaic.crs)
+        record_run(draft, output, inputs, job.mosaic)
+        job.progress.notes.append(back_up_if_edited(output))
+    return job.progress
+
+
+def _update(output: Path, inputs: RoofInputs, report: Report) -> Progress:
+    with revising(output, inputs.files()) as draft, _job(inputs, output.resolve(), draft) as job:
+        was_edited = is_edited(draft)
+        apply_edits(draft, plan_update(draft, job, report)[-1])
+        record_run(draft, output, inputs, job.mosaic, unedited=not was_edited)
+    return job.progress
+
+
 def vectorize_roofs(
     rasters: File | Sequence[File],
     output: File,
@@ -52,6 +80,7 @@ def vectorize_roofs(
     device: str = "auto",
     scheduler: str | None = None,
     overwrite: bool = False,
+    update: bool = False,
     report: Callable[[Progress], None] = lambda progress: None,
 ) -> Progress:
     """Writes the roofs that the rasters show to a GeoPackage, in the first raster's CRS.
@@ -74,6 +103,7 @@ def vectorize_roofs(
         device: `auto`, `cpu`, `cuda` or `mps`.
         scheduler: the address of a Dask scheduler, whose workers then do the blocks.
         overwrite: replace `output` if it exists. One that has been edited is kept beside it as a backup.
+        update: merge the roofs into `output` if it exists. Unreviewed roofs are replaced; a person's work stays.
         report: called before the work and then often. An exception that it raises cancels the job.
 
     Returns:
@@ -85,6 +115,10 @@ def vectorize_roofs(
     if (path := Path(output)).suffix.lower() != ".gpkg":
         raise InputError(f"Roofs are written as a GeoPackage, so the output must end in .gpkg, unlike {output}.")
     check_vector_path(output)
+    if update and overwrite:
+        raise InputError("Choose one of --update, which keeps your work in the file, and --overwrite.")
+    if path.is_file() and not (update or overwrite):
+        raise InputError(f"{output} exists. Add to it with --update, replace it with --overwrite, or choose another.")
     inputs = RoofInputs(
         rasters=listed(rasters),
         footprints=footprints,
@@ -98,12 +132,6 @@ def vectorize_roofs(
         device=device,
         scheduler=scheduler,
     )
-    with drafting(path, overwrite, inputs.files()) as draft, open_files(inputs, draft.parent) as (mosaic, heights):
-        check_not_input(path, mosaic.parts())
-        job = RoofJob(inputs, mosaic, heights, kept_for(path))
-        with job.running(report) as steps:
-            for batch in _batches(steps):
-                geopackage.append(draft, ROOF_LAYERS, job.tables(*batch), mosaic.crs)
-        record_run(draft, path, inputs, mosaic)
-        job.progress.backup_remark = back_up_if_edited(path)
-    return job.progress
+    if update and path.exists():
+        return _update(path, inputs, report)
+    return _write(path, inputs, overwrite, report)

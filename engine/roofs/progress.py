@@ -1,7 +1,7 @@
 """Where a roofs job stands, in figures and in words."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...durations import duration
 from ..formatting import counted, remarks
@@ -14,6 +14,23 @@ COMPASS = "north", "north-east", "east", "south-east", "south", "south-west", "w
 def shift_in_words(shift_m: tuple[float, float]) -> str:
     direction = COMPASS[round(math.degrees(math.atan2(*shift_m)) / 45)]
     return f"The footprints were moved {math.hypot(*shift_m):.1f} m {direction}, onto the imagery." * any(shift_m)
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What an update did with the buildings that were stored."""
+
+    replaced: int
+    removed: int
+    kept: int
+    held_for_values: int
+    """Those among the kept that are unreviewed, but have a user's value for which no new roof has a place."""
+
+    def in_words(self, written: int) -> str:
+        counts = f"{counted(self.replaced, 'building')} replaced, {written - self.replaced:,} added"
+        held = "{} of those are unreviewed, and were kept since the new roofs have no place for your values."
+        kept = f"{counts}, {self.removed:,} removed and {self.kept:,} kept."
+        return " ".join([kept, *remarks({held: self.held_for_values})])
 
 
 @dataclass
@@ -43,8 +60,10 @@ class Progress:
     """Footprints near the area that are no polygons, or whose middle is outside it or has no imagery."""
     shift_m: tuple[float, float] = 0.0, 0.0
     """How far the footprints were moved onto the imagery, to the east and to the north of the map."""
-    backup_remark: str = ""
-    """Where the file that was overwritten is kept, if it had been edited."""
+    merged: Merged | None = None
+    """After an update, when `buildings` counts those that it wrote."""
+    notes: list[str] = field(default_factory=list)
+    """What else was done to the output, such as keeping a backup of it."""
 
     def named_bands(self) -> str:
         return f"band{'s' * (len(self.bands) > 1)} {','.join(map(str, self.bands))}"
@@ -73,5 +92,5 @@ class Progress:
             "{}% of the area has no imagery; coverage shows the rest.": percent,
             "Under 1% of the area has no imagery; coverage shows the rest.": not percent and gap_km2 > LEAST_GAP_KM2,
         }
-        count = f"{counted(self.buildings, 'building')}."
-        return " ".join(filter(None, [count, *remarks(figures), shift_in_words(self.shift_m), self.backup_remark]))
+        count = self.merged.in_words(self.buildings) if self.merged else f"{counted(self.buildings, 'building')}."
+        return " ".join(filter(None, [count, *remarks(figures), shift_in_words(self.shift_m), *self.notes]))

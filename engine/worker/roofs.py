@@ -13,6 +13,7 @@ import shapely
 from rasterio.errors import RasterioError
 
 from ..io.outputs import drafting, writing
+from ..io.provenance import read_metadata
 from ..io.vector import geopackage
 from ..roofs.api import vectorize_roofs
 from ..roofs.detail import Detail
@@ -24,6 +25,8 @@ from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
 from ..roofs.provenance import record_run
+from ..roofs.update.planning import plan_update
+from .editing import packed_edits
 from .messages import Emit, packed, throttled
 
 BUILDINGS_PER_MESSAGE = 40
@@ -67,22 +70,18 @@ def _create_layers(output: Path, inputs: RoofInputs, tables: RoofTables) -> None
 
 
 @contextmanager
-def _panel_job(output: Path, inputs: RoofInputs) -> Iterator[RoofJob]:
-    """Each run may have an output of its own, so a folder has one result cache: that of its last stopped run."""
-    kept = output.with_name(".mansard-stopped")
-    with (
-        writing(output),
-        TemporaryDirectory(prefix="mansard-") as scratch,
-        open_files(inputs, Path(scratch)) as files,
-    ):
+def _panel_job(output: Path, kept: Path, inputs: RoofInputs) -> Iterator[RoofJob]:
+    with writing(output), TemporaryDirectory(prefix="mansard-") as scratch, open_files(inputs, Path(scratch)) as files:
         yield RoofJob(inputs, *files, kept)
-    rmtree(kept, ignore_errors=True)
 
 
 def stream_roofs(emit: Emit, output: str, **options: Any) -> str:
-    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write."""
-    report = _reporter(emit, Progress.standing)
-    with _panel_job(Path(output), _inputs(**options)) as job:
+    """Makes `output` with empty layers, and from then on leaves it to QGIS, which gets the features to write.
+
+    Each run has an output of its own, so a folder has one result cache: that of the last run that was stopped there.
+    """
+    report, kept = _reporter(emit, Progress.standing), Path(output).with_name(".mansard-stopped")
+    with _panel_job(Path(output), kept, _inputs(**options)) as job:
         report(job.progress)
         _create_layers(Path(output), job.inputs, job.tables)
         emit("features", layers={})
@@ -92,7 +91,20 @@ def stream_roofs(emit: Emit, output: str, **options: Any) -> str:
                     emit("features", layers=packed(job.tables(step.roofs[start:][:BUILDINGS_PER_MESSAGE], None)))
                 if step.coverage:
                     emit("features", layers=packed(job.tables([], step.coverage)))
+    rmtree(kept, ignore_errors=True)
     return f"{job.progress.outcome()} Read from {job.progress.named_bands()}."
+
+
+def update_roofs(emit: Emit, output: str, copy: str, kept: str, **options: Any) -> dict[str, Any]:
+    """The edits that QGIS is to make to `output`, of which the engine sees only a `copy`, and its new metadata.
+
+    The result cache stays in the folder `kept`, so that asking again for a later copy is quick.
+    """
+    with _panel_job(Path(output), Path(kept), _inputs(**options)) as job:
+        steps = plan_update(Path(copy), job, _reporter(emit, Progress.standing))
+        record_run(Path(copy), Path(output), job.inputs, job.mosaic, unedited=False)
+    metadata = read_metadata(Path(copy))
+    return {"steps": list(map(packed_edits, steps)), "metadata": metadata, "outcome": job.progress.outcome()}
 
 
 def pick(emit: Emit, area: str, placed: list[str], output: str | None, **options: Any) -> dict[str, Any]:
@@ -111,5 +123,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "can_open": can_open,
     "write_roofs": write_roofs,
     "stream_roofs": stream_roofs,
+    "update_roofs": update_roofs,
     "pick": pick,
 }
