@@ -16,10 +16,20 @@ def compare(
         str, Argument(metavar="REFERENCE[:LAYER]", help="The footprints of a cadastre, or roofs from earlier imagery.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="CHANGES.gpkg", help="The GeoPackage to write.")],
+    reference_crs: Annotated[
+        str | None,
+        Option(
+            "--reference-crs",
+            "--footprints-crs",
+            metavar="EPSG:CODE|WKT",
+            help="The reference's CRS, if it has none or a wrong one.",
+        ),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Find the buildings that are new, gone or changed. A common shift of up to 5 m is allowed for."""
     with importing():
         from ..engine.roofs.changes.api import compare_roofs
 
-    console.print(f"{compare_roofs(roofs, reference, output, overwrite=overwrite).outcome()}\nWrote {output}")
+    result = compare_roofs(roofs, reference, output, reference_crs=reference_crs, overwrite=overwrite)
+    console.print(f"{result.outcome()}\nWrote {output}")

@@ -39,6 +39,13 @@ DetailLevel = Annotated[
 ]
 Bands = Annotated[str | None, Option(metavar="R,G,B", help="The bands to read, counted from 1; or one grey band.")]
 Crs = Annotated[str | None, Option(metavar="EPSG:CODE|WKT", help="The imagery's CRS, if it has none or a wrong one.")]
+FootprintsCrs = Annotated[
+    str | None, Option(metavar="EPSG:CODE|WKT", help="The footprints' CRS, if they have none or a wrong one.")
+]
+Stretch = Annotated[
+    str | None,
+    Option(metavar="BLACK,WHITE[,GAMMA]", help="The values of black and white, in place of the automatic stretch."),
+]
 PixelSize = Annotated[
     float | None, Option(metavar="METRES", help="The ground size of a pixel, for a picture with no CRS.")
 ]
@@ -66,6 +73,13 @@ def parse_bands(text: str) -> list[int]:
         return [int(number) for number in text.split(",")]
     except ValueError:
         raise InputError(f"--bands takes band numbers, such as 3,2,1, not {text!r}.") from None
+
+
+def parse_stretch(text: str) -> list[float]:
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise InputError(f"--stretch takes the values of black and white, such as 120,1600, not {text!r}.") from None
 
 
 def parse_dataset(text: str, default: Detail) -> tuple[Path, Detail]:

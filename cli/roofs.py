@@ -11,7 +11,21 @@ from ..engine.roofs.detail import Detail
 from ..engine.roofs.progress import Progress
 from .display import console, progress_bar, resumable
 from .imports import importing
-from .options import Bands, Crs, DetailLevel, Device, DeviceName, Model, Overwrite, PixelSize, parse_area, parse_bands
+from .options import (
+    Bands,
+    Crs,
+    DetailLevel,
+    Device,
+    DeviceName,
+    FootprintsCrs,
+    Model,
+    Overwrite,
+    PixelSize,
+    Stretch,
+    parse_area,
+    parse_bands,
+    parse_stretch,
+)
 
 
 @contextmanager
@@ -31,23 +45,26 @@ def _reporting() -> Iterator[Callable[[Progress], None]]:
 
 def roofs(
     rasters: Annotated[
-        list[str], Argument(metavar="RASTER...", help="Georeferenced imagery: one file, or adjoining tiles.")
+        list[str],
+        Argument(metavar="RASTER|FOLDER...", help="Georeferenced imagery: files, folders, wildcards or zips."),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="OUT.gpkg", help="The GeoPackage to write.")],
     footprints: Annotated[
         str | None,
         Option(metavar="VECTOR[:LAYER]", help="Polygons that say which buildings exist. Their attributes carry over."),
     ] = None,
+    footprints_crs: FootprintsCrs = None,
     area: Annotated[
         str | None,
         Option(metavar="VECTOR[:LAYER]|W,S,E,N", help="Where to work: polygons, or a box in the raster's CRS."),
     ] = None,
     elevation: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option(metavar="DSM|LAS|LAZ...", help="Files or folders of heights, which give pitches."),
     ] = None,
     detail: DetailLevel = Detail.MAIN,
     bands: Bands = None,
+    stretch: Stretch = None,
     crs: Crs = None,
     pixel_size: PixelSize = None,
     model: Model = None,
@@ -69,10 +86,12 @@ def roofs(
             rasters,
             output,
             footprints=footprints,
+            footprints_crs=footprints_crs,
             area=parse_area(area) if area else None,
             elevation=elevation,
             detail=detail,
             bands=parse_bands(bands) if bands else None,
+            stretch=parse_stretch(stretch) if stretch else None,
             crs=crs,
             pixel_size=pixel_size,
             model=model,

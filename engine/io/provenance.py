@@ -36,7 +36,8 @@ def file_names(paths: Iterable[File]) -> str:
 
 
 def read_metadata(path: Path) -> dict[str, str]:
-    return pyogrio.read_info(path, layer=0)["dataset_metadata"] or {}
+    """That of the first layer. A data set's own would make GDAL leave an .aux.xml beside it at every read."""
+    return pyogrio.read_info(path, layer=0)["layer_metadata"] or {}
 
 
 def _checksum(path: Path) -> str:
@@ -77,7 +78,7 @@ def record_provenance(path: Path, imagery: str, model: str, unedited: bool = Tru
             geometry_type=kind,
             crs="EPSG:4326",
             append=True,
-            dataset_metadata=metadata,
+            layer_metadata=metadata,
         )
     except (DataSourceError, DataLayerError) as error:
         raise OSError(str(error)) from error

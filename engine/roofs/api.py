@@ -70,10 +70,12 @@ def vectorize_roofs(
     output: File,
     *,
     footprints: Vector | None = None,
+    footprints_crs: str | None = None,
     area: Area | None = None,
     elevation: File | Sequence[File] | None = None,
     detail: Detail | str = Detail.MAIN,
     bands: Sequence[int] | None = None,
+    stretch: Sequence[float] | None = None,
     crs: str | None = None,
     pixel_size: float | None = None,
     model: str | Path | None = None,
@@ -88,15 +90,17 @@ def vectorize_roofs(
     If the job is cancelled or killed, the same call goes on from where it was, and gives the same result.
 
     Args:
-        rasters: one georeferenced raster, or adjoining ones.
+        rasters: one georeferenced raster or adjoining ones: files, folders, wildcards or zips.
         output: a `.gpkg` file. It appears only when the job is complete.
         footprints: polygons, as `PATH` or `PATH:LAYER`, that say which buildings exist. Their attributes carry over.
             A shift of up to 5 m that they have in common is allowed for.
+        footprints_crs: the footprints' CRS, if they have none or a wrong one.
         area: polygons as for `footprints`, or (west, south, east, north) or a shapely shape in the output's CRS.
             Buildings whose middle is inside come out whole.
         elevation: surface models, LAS or LAZ files, or folders of them, which give pitches and heights.
         detail: `outline`, `main` or `fine`.
         bands: the red, green and blue bands, or one grey band, counted from 1.
+        stretch: the values of black and of white, and perhaps a gamma, in place of the automatic stretch.
         crs: the rasters' CRS, such as `EPSG:32631`, if they have none or a wrong one.
         pixel_size: the metres of a pixel, for a picture with no CRS. The layers are then in the picture's units.
         model: a model folder, in place of the bundled models.
@@ -122,10 +126,12 @@ def vectorize_roofs(
     inputs = RoofInputs(
         rasters=listed(rasters),
         footprints=footprints,
+        footprints_crs=footprints_crs,
         area=area,
         elevation=listed(elevation),
         detail=Detail(detail),
         bands=bands,
+        stretch=stretch,
         crs=crs,
         pixel_size=pixel_size,
         model=model,

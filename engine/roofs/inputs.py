@@ -21,10 +21,12 @@ class RoofInputs:
 
     rasters: Sequence[File]
     footprints: Vector | None = None
+    footprints_crs: str | None = None
     area: Area | None = None
     elevation: Sequence[File] = ()
     detail: Detail = Detail.MAIN
     bands: Sequence[int] | None = None
+    stretch: Sequence[float] | None = None
     crs: str | None = None
     pixel_size: float | None = None
     model: str | Path | None = None

@@ -11,7 +11,8 @@ from ..errors import InputError
 from ..frames import move_shapes, polygons_in
 from ..io.elevation.source import Elevation, open_elevation
 from ..io.raster.mosaic import Mosaic, open_mosaic
-from ..io.vector.reading import read_area, read_polygons
+from ..io.vector.footprints import read_footprints
+from ..io.vector.reading import read_area
 from ..runtime.cache import ResultCache
 from ..runtime.executors import CachedExecutor, Executor
 from .detail import Detail
@@ -39,7 +40,7 @@ class RoofJob:
         if not (on_map := shapely.union_all(polygons_in(on_map))).area:
             span = ",".join(f"{side:.8g}" for side in extent.bounds)
             raise InputError(f"The area is outside the imagery, which spans {span} in {mosaic.crs.name}.")
-        self.footprints = read_polygons(footprints, mosaic.crs, on_map) if footprints else None
+        self.footprints = read_footprints(footprints, mosaic.crs, on_map, inputs.footprints_crs) if footprints else None
         if self.footprints and not len(self.footprints.shapes):
             raise InputError(f"No footprint of {footprints} is a polygon in the area. Is its CRS right?")
         mosaic.check(on_map)
@@ -56,6 +57,8 @@ class RoofJob:
             models.device.name,
             models.seconds_for(km2, len(self.footprints.shapes) if self.footprints else None),
             models.device.remark,
+            imagery_remarks=mosaic.remarks,
+            footprints_repeated=self.footprints.repeats if self.footprints else 0,
             resumed=self._cache.is_begun,
         )
 
@@ -109,7 +112,7 @@ class RoofJob:
 @contextmanager
 def open_files(inputs: RoofInputs, scratch: Path | None = None) -> Iterator[tuple[Mosaic, Elevation | None]]:
     with (
-        open_mosaic(inputs.rasters, inputs.bands, inputs.crs, inputs.pixel_size, scratch) as mosaic,
+        open_mosaic(inputs.rasters, inputs.bands, inputs.crs, inputs.pixel_size, scratch, inputs.stretch) as mosaic,
         open_elevation(inputs.elevation, mosaic.crs, mosaic.map_extent, scratch) as elevation,
     ):
         yield mosaic, elevation

@@ -44,6 +44,8 @@ class Progress:
     estimated_seconds: float
     device_remark: str
     """Why a GPU that is there is not used."""
+    imagery_remarks: list[str] = field(default_factory=list)
+    """What was guessed or left out in reading the imagery."""
     workers: int = 0
     """Those of a cluster."""
     resumed: bool = False
@@ -58,6 +60,7 @@ class Progress:
     """Buildings or footprints with no roof of their own, since their neighbours' roofs cover them."""
     footprints_skipped: int = 0
     """Footprints near the area that are no polygons, or whose middle is outside it or has no imagery."""
+    footprints_repeated: int = 0
     shift_m: tuple[float, float] = 0.0, 0.0
     """How far the footprints were moved onto the imagery, to the east and to the north of the map."""
     merged: Merged | None = None
@@ -69,7 +72,8 @@ class Progress:
         return f"band{'s' * (len(self.bands) > 1)} {','.join(map(str, self.bands))}"
 
     def _remarked(self, text: str) -> str:
-        return " ".join(filter(None, [text, self.device_remark, "Going on from where it stopped." * self.resumed]))
+        resumed = "Going on from where it stopped." * self.resumed
+        return " ".join(filter(None, [text, *self.imagery_remarks, self.device_remark, resumed]))
 
     def plan(self) -> str:
         device = "the CPU" if self.device == "cpu" else "the GPU"
@@ -82,6 +86,10 @@ class Progress:
     def standing(self) -> str:
         return self._remarked(f"Buildings so far: {self.buildings:,}, from {self.named_bands()}.")
 
+    def summary(self) -> str:
+        """For where the plan is not shown."""
+        return " ".join([self.outcome(), f"Read from {self.named_bands()}.", *self.imagery_remarks])
+
     def outcome(self) -> str:
         gap_km2 = self.area_km2 - self.read_km2
         percent = round(100 * gap_km2 / self.area_km2)
@@ -89,6 +97,7 @@ class Progress:
             "{} with a rough outline only (source = fallback).": self.fallbacks,
             "{} more left out, since their neighbours' roofs cover them.": self.covered_by_others,
             "{} of the footprints skipped: no polygon, or not on the area's imagery.": self.footprints_skipped,
+            "{} of the footprints left out, since they repeat others.": self.footprints_repeated,
             "{}% of the area has no imagery; coverage shows the rest.": percent,
             "Under 1% of the area has no imagery; coverage shows the rest.": not percent and gap_km2 > LEAST_GAP_KM2,
         }

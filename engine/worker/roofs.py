@@ -92,7 +92,7 @@ def stream_roofs(emit: Emit, output: str, **options: Any) -> str:
                 if step.coverage:
                     emit("features", layers=packed(job.tables([], step.coverage)))
     rmtree(kept, ignore_errors=True)
-    return f"{job.progress.outcome()} Read from {job.progress.named_bands()}."
+    return job.progress.summary()
 
 
 def update_roofs(emit: Emit, output: str, copy: str, kept: str, **options: Any) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def update_roofs(emit: Emit, output: str, copy: str, kept: str, **options: Any) 
         steps = plan_update(Path(copy), job, _reporter(emit, Progress.standing))
         record_run(Path(copy), Path(output), job.inputs, job.mosaic, unedited=False)
     metadata = read_metadata(Path(copy))
-    return {"steps": list(map(packed_edits, steps)), "metadata": metadata, "outcome": job.progress.outcome()}
+    return {"steps": list(map(packed_edits, steps)), "metadata": metadata, "outcome": job.progress.summary()}
 
 
 def pick(emit: Emit, area: str, placed: list[str], output: str | None, **options: Any) -> dict[str, Any]:

@@ -47,6 +47,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def work(self, context: Any, feedback: Any) -> dict[str, Any]:
         raise NotImplementedError
 
+    def finish(self, feedback: Any) -> None:
+        """On the main thread again, for what must be written to layers that are open."""
+
     def initAlgorithm(self, config: Any = None) -> None:
         for parameter in self.inputs():
             self.addParameter(parameter)
@@ -72,3 +75,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         with self._plain_errors(feedback):
             return self.work(context, feedback)
+
+    def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
+        with self._plain_errors(feedback):
+            self.finish(feedback)
+        return {}

@@ -31,19 +31,25 @@ class Styler(QgsProcessingLayerPostProcessorInterface):
 
 
 class Output:
-    """From the parameters OUTPUT, OVERWRITE and LOAD."""
+    """From the parameters OUTPUT, OVERWRITE, LOAD and, if the algorithm has it, UPDATE."""
 
     def __init__(self, values: Values) -> None:
         self.overwrite = values.get("OVERWRITE", "Boolean")
+        self.update = bool(values.algorithm.parameterDefinition("UPDATE")) and values.get("UPDATE", "Boolean")
+        if self.update and self.overwrite:
+            raise PluginError("Choose one of UPDATE, which keeps your work in the file, and OVERWRITE.")
         self._loads = bool(values.context.project()) and values.get("LOAD", "Boolean")
         # Corrections are saved in a loaded GeoPackage, and QGIS would delete a temporary one when it closes.
         must_last = self._loads and values.parameters.get("OUTPUT") == QgsProcessing.TEMPORARY_OUTPUT
         self.path = new_output(values.algorithm.name()) if must_last else Path(values.path("OUTPUT", "FileOutput"))
         if self.path.suffix.lower() != ".gpkg":
             raise PluginError(f"The output must end in .gpkg, unlike {self.path}.")
-        if is_in_project(self.path):
+        self.is_open = is_in_project(self.path)
+        """Then only QGIS may write it."""
+        if self.is_open and not self.update:
             raise PluginError(f"{self.path} is open in this project. Remove its layers, or choose another name.")
-        self.check_free(str(self.path))
+        if not self.update:
+            self.check_free(str(self.path))
 
     def check_free(self, path: str) -> None:
         if os.path.exists(path) and not self.overwrite:
@@ -53,7 +59,7 @@ class Output:
         return f"{self.path}|layername={role}"
 
     def load(self, context: Any, top_to_bottom: Sequence[str], mark: Mark) -> None:
-        for height, role in enumerate(reversed(top_to_bottom) if self._loads else ()):
+        for height, role in enumerate(reversed(top_to_bottom) if self._loads and not self.is_open else ()):
             details = QgsProcessingContext.LayerDetails(role, context.project(), role.upper())
             details.forceName, details.groupName, details.layerSortKey = True, self.path.stem, height
             details.setPostProcessor(Styler(role, mark))

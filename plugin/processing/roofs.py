@@ -12,13 +12,18 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
 )
 
 from ..client.imagery import WEB_METRES
 from ..geometry import area_on
 from ..roofs.layers import TOP_TO_BOTTOM, mark
 from ..roofs.request import RoofRequest
+from ..roofs.store import Store
+from ..roofs.updating import RoofUpdate
+from ..widgets.band_picker import parse_stretch
 from .base import Algorithm
+from .measure import elevation_of, elevation_parameter
 from .output import Output
 from .parameters import Values, detail, folder, polygons
 
@@ -30,7 +35,10 @@ temporary one that is to be loaded is saved beside the project, so that your cor
 or an area, and is fetched at the given resolution.</p>
 <p><b>Extent</b> and <b>Area</b> limit the work to the buildings whose middle is inside.</p>
 <p><b>Footprints</b> say which buildings exist, and their attributes carry over. The shapes still come from the
-image.</p>
+image, and a common shift of up to 5 m is allowed for.</p>
+<p><b>Elevation</b> is a surface model or a point cloud. It gives pitches and heights.</p>
+<p><b>Update</b> runs again into a GeoPackage that exists, even one that is open. Unreviewed roofs are replaced.
+Your verdicts, drawings, corrections and columns stay.</p>
 <p>Set the engine up first, in the Mansard panel, or name its Python in the variable MANSARD_PYTHON. The bundled
 models are for non-commercial use.</p>
 """
@@ -46,12 +54,15 @@ class RoofsAlgorithm(Algorithm):
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
             polygons("AREA", "Area"),
             polygons("FOOTPRINTS", "Footprints"),
+            elevation_parameter(),
             detail(),
             QgsProcessingParameterBand("BANDS", "Bands: red, green and blue, or one grey", None, "INPUT", True, True),
+            QgsProcessingParameterString("STRETCH", "Values of black and white, such as 120,1600", optional=True),
             folder("MODEL", "Model, in place of the bundled one"),
             QgsProcessingParameterNumber(
                 "RESOLUTION", "Metres a pixel, for web layers", decimal, WEB_METRES, False, 0.05, 1
             ),
+            QgsProcessingParameterBoolean("UPDATE", "Update the GeoPackage if it exists, and keep my work", False),
             QgsProcessingParameterBoolean("OVERWRITE", "Replace the GeoPackage if it exists", False),
             QgsProcessingParameterBoolean("LOAD", "Add the styled layers to the project", True),
             QgsProcessingParameterFileDestination("OUTPUT", "Roofs", "GeoPackage (*.gpkg)"),
@@ -63,11 +74,12 @@ class RoofsAlgorithm(Algorithm):
     def take(self, values: Values) -> None:
         imagery = values.imagery(values.get("RESOLUTION", "Double"))
         imagery.bands = values.get("BANDS", "Ints") or imagery.bands
+        imagery.stretch = parse_stretch(values.get("STRETCH", "String"))
         area = area_on(imagery.extent, imagery.crs, values.area(imagery), imagery.crs)
-        self._request = RoofRequest(
-            imagery, area, values.get("DETAIL", "EnumString"), values.path("MODEL"), values.footprints()
-        )
+        chosen = values.get("DETAIL", "EnumString"), values.path("MODEL"), values.footprints(), elevation_of(values)
+        self._request = RoofRequest(imagery, area, *chosen)
         self._output = Output(values)
+        self._update = RoofUpdate(Store(self._output.path), self._request) if self._output.is_open else None
 
     def work(self, context: Any, feedback: Any) -> dict[str, Any]:
         output, said = self._output, set()
@@ -78,7 +90,18 @@ class RoofsAlgorithm(Algorithm):
                 said.add(text)
                 feedback.pushInfo(text)
 
-        options = {"output": str(output.path), "overwrite": output.overwrite}
-        feedback.pushInfo(self._request.send(self.engine, "write_roofs", report, feedback.isCanceled, **options))
+        if self._update:
+            self._update.run(self.engine, report, feedback.isCanceled)
+        else:
+            options: dict[str, Any] = {
+                "output": str(output.path),
+                "overwrite": output.overwrite,
+                "update": output.update,
+            }
+            feedback.pushInfo(self._request.send(self.engine, "write_roofs", report, feedback.isCanceled, **options))
         output.load(context, TOP_TO_BOTTOM, mark)
         return output.results(TOP_TO_BOTTOM)
+
+    def finish(self, feedback: Any) -> None:
+        if self._update:
+            feedback.pushInfo(self._update.apply())

@@ -64,7 +64,9 @@ def _table(changes: Changes, roofs: Table, reference: Polygons, map_from_ground:
     )
 
 
-def compare_roofs(roofs: File, reference: Vector, output: File, *, overwrite: bool = False) -> Comparison:
+def compare_roofs(
+    roofs: File, reference: Vector, output: File, *, reference_crs: str | None = None, overwrite: bool = False
+) -> Comparison:
     """Writes which buildings are new, gone, changed, the same or unseen, as the layer `changes` in the roofs' CRS.
 
     Args:
@@ -72,6 +74,7 @@ def compare_roofs(roofs: File, reference: Vector, output: File, *, overwrite: bo
         reference: the footprints of a cadastre, as `PATH` or `PATH:LAYER` in any CRS, or an earlier GeoPackage of
             roofs. A shift of up to 5 m that its buildings have in common is allowed for.
         output: a `.gpkg` file.
+        reference_crs: the reference's CRS, if it has none or a wrong one.
         overwrite: replace `output` if it exists. One that has been edited is kept beside it as a backup.
 
     Returns:
@@ -91,7 +94,7 @@ def compare_roofs(roofs: File, reference: Vector, output: File, *, overwrite: bo
             raise InputError(f"{roofs} has neither buildings nor coverage, so there is nothing to compare.")
         ground_from_map = ruler.ground_from_map(*place.centroid.coords[0])
         near = move_shapes(~ground_from_map, move_shapes(ground_from_map, place).buffer(REFERENCE_REACH_M))
-        if not len((known := read_polygons(reference, stored.crs, near)).shapes):
+        if not len((known := read_polygons(reference, stored.crs, near, reference_crs)).shapes):
             raise InputError(f"{reference} has no polygon near the roofs. Is its CRS right?")
         today = Buildings(found.geometry, coverage).moved(ground_from_map)
         before = Buildings(known.shapes, _coverage(reference, stored)).moved(ground_from_map)

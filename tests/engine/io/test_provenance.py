@@ -18,7 +18,7 @@ def output(tmp_path):
 def test_later_runs_add_to_the_provenance(output):
     record_provenance(output, "b.tif", "bundled")
     assert read_provenance(output) == {"imagery": "a.tif; b.tif", "model": "bundled", "version": version()}
-    assert geopandas.read_file(output).crs == 32631
+    assert geopandas.read_file(output).crs == 32631 and list(output.parent.iterdir()) == [output]
 
 
 def test_names_leave_out_folders_and_secrets():

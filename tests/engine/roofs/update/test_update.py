@@ -60,7 +60,8 @@ def test_a_persons_work_stays_and_the_rest_is_replaced(scene, path):
     put(path, "faces", panels, panels="INTEGER")
     geopandas.GeoDataFrame({"name": ["plot"]}, geometry=[shapely.Point(1, 2)], crs=4326).to_file(path, layer="mine")
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE layer_styles AS SELECT 1 AS fid, '<qgis/>' AS styleQML")
+        database.execute("CREATE TABLE layer_styles (fid INTEGER PRIMARY KEY, styleQML TEXT)")
+        database.execute("INSERT INTO layer_styles VALUES (1, '<qgis/>')")
     before = shutil.copy(path, path.with_name("before.gpkg"))
 
     assert run("roofs", scene.raster, "-o", path, "--update", "--detail", "outline") == 0
