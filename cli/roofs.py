@@ -46,7 +46,7 @@ def _reporting() -> Iterator[Callable[[Progress], None]]:
 def roofs(
     rasters: Annotated[
         list[str],
-        Argument(metavar="RASTER|FOLDER...", help="Georeferenced imagery: files, folders, wildcards or zips."),
+        Argument(metavar="RASTER|FOLDER", help="Georeferenced imagery: files, folders, wildcards or zips."),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="OUT.gpkg", help="The GeoPackage to write.")],
     footprints: Annotated[

@@ -79,7 +79,7 @@ def stopped(rasters, output, **options):
         vectorize_roofs(rasters, output, report=cancel, **options)
 
 
-def test_several_lanes_give_the_layers_of_one(town, tmp_path):
+def test_several_threads_give_the_layers_of_one(town, tmp_path):
     with cores(3):
         vectorize_roofs(town[0], tmp_path / "roofs.gpkg")
         assert torch.get_num_threads() == 3
@@ -148,7 +148,7 @@ def test_the_panel_goes_on_in_a_new_file(scene, tmp_path, monkeypatch):
             if stop and sent:
                 raise KeyboardInterrupt
 
-        stream_roofs(emit, str(raster), None, None, str(tmp_path / name), "main", None, "cpu")
+        stream_roofs(emit, str(tmp_path / name), raster=str(raster), area=None, detail="main")
         return sent
 
     raster = scene.save(tmp_path / "house.tif", scene.pixels[:, :170, :170])
@@ -181,7 +181,7 @@ def test_batches_are_halved_when_the_gpu_is_full(scene, tmp_path, monkeypatch):
     monkeypatch.setattr(models.predictor, "batch_pixels", 10**7)
     with open_mosaic([scene.raster]) as mosaic:
         crops = [crop_of(mosaic, shapely.box(12, 12, 26, 26), Detail.MAIN)] * 9
-    assert [index for index, _ in models.predictor.read(crops, Detail.MAIN)] == list(range(9))
+    assert [index for index, *_ in models.predictor.predict(crops, Detail.MAIN)] == list(range(9))
     assert sizes == [9, 4, 2, 2, 2, 2, 1]
     fitting = 0
     with pytest.raises(InputError, match="GPU's memory is full"):
@@ -189,7 +189,7 @@ def test_batches_are_halved_when_the_gpu_is_full(scene, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("nodata", [None, 90])
-def test_the_finder_sees_no_block_of_nodata_or_of_one_colour(scene, tmp_path, monkeypatch, nodata):
+def test_the_segmenter_sees_no_block_of_nodata_or_of_one_colour(scene, tmp_path, monkeypatch, nodata):
     raster = scene.save(tmp_path / "fill.tif", np.full((3, 300, 4000), 90, np.uint8), nodata=nodata)
     load_roof_models().seconds_for(1, None)
     seen = spy(monkeypatch, BuildingSegmenter, "chances")
