@@ -1,37 +1,36 @@
 """Window labels from a folder of masks."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 
-from ...engine.arrays import Array
 from ...engine.errors import InputError
 from ...engine.frames import trace
 from ...engine.io.photos.finding import find_photos
 from .annotations import Annotation
+from .pairing import paired
 from .skipped import Skipped
 
-MASK_ENDING = re.compile(r"[-_. ](mask|label|seg|gt)s?$")
+MASK_ENDING = re.compile(r"[-_. ](mask|label|seg|gt)s?$", re.IGNORECASE)
 
 
-def _mask(path: Path) -> tuple[Array, Array]:
-    """Windows, and what is unlabelled. In a mask with only two tones, the lighter one is window."""
+def _read(path: Path, photo: Path) -> tuple[Annotation, set[int]]:
+    """A mask, and its tones. In one with only two tones, the lighter is window."""
     with PIL.Image.open(path) as file:
         values = np.asarray(file if file.mode in ("P", "I;16") else file.convert("L"))
-        is_lossy = file.format in ("JPEG", "WEBP")
+        is_lossy, size = file.format in ("JPEG", "WEBP"), file.size
     tones = set(np.unique(values).tolist())
     if 1 in tones and tones <= {0, 1, 255}:
-        return values == 1, values == 255
+        return Annotation(photo, size, list(trace(values == 1)), list(trace(values == 255))), tones
     extreme = np.mean((values < 32) | (values > 223))
     if len(tones - {0}) > 1 and not ((is_lossy or 255 in tones) and extreme > 0.9 and len(tones) > 20):
         raise InputError(f"{path} is not a window mask: those are 0 and 1 (255 for unlabelled), or black and white.")
-    return values > max(tones) / 2, np.zeros(values.shape, bool)
+    return Annotation(photo, size, list(trace(values > max(tones) / 2))), tones
 
 
-def from_masks(folder: Path, photos: Path | None, skipped: Skipped) -> Iterator[Annotation]:
+def from_masks(folder: Path, photos: Path | None, skipped: Skipped) -> list[Annotation]:
     """A mask is named as its photo is, or with an ending such as `_mask`."""
     if not photos:
         raise InputError(
@@ -39,17 +38,22 @@ def from_masks(folder: Path, photos: Path | None, skipped: Skipped) -> Iterator[
         )
     masks = find_photos([folder])
     if folder.resolve() == photos.resolve():
-        named = [path for path in masks if MASK_ENDING.search(path.stem.lower())]
+        named = [path for path in masks if MASK_ENDING.search(path.stem)]
         masks = named or [path for path in masks if path.suffix.lower() == ".png"]
     taken = {path.resolve() for path in masks}
-    by_name = {path.stem.lower(): path for path in find_photos([photos]) if path.resolve() not in taken}
+    others = [path for path in find_photos([photos]) if path.resolve() not in taken]
+    pairs, read = paired(masks, others, lambda path: MASK_ENDING.sub("", path.stem)), []
     for path in masks:
-        if not (photo := by_name.get(path.stem.lower()) or by_name.get(MASK_ENDING.sub("", path.stem.lower()))):
-            skipped.add("masks with no photo", None)
+        if path not in pairs:
+            skipped.add("masks with no photo of their own", None)
             continue
         try:
-            windows, unknown = _mask(path)
+            read.append(_read(path, pairs[path]))
         except (OSError, PIL.Image.DecompressionBombError):
             skipped.add("unreadable masks", None)
-            continue
-        yield Annotation(photo, (windows.shape[1], windows.shape[0]), list(trace(windows)), list(trace(unknown)))
+    # In a set where 1 is window, 255 is unlabelled even in a mask that has no window.
+    if any(1 in tones and tones <= {0, 1, 255} for _, tones in read):
+        for annotation, tones in read:
+            if tones <= {0, 255}:
+                annotation.windows, annotation.unknown = [], annotation.windows
+    return [annotation for annotation, _ in read]

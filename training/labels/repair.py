@@ -45,14 +45,9 @@ def tiled(faces: Array) -> Array:
     return polygons_in([shapely.union_all(pieces[kept & (owners == owner)]) for owner in range(len(faces))])
 
 
-def look_like_faces(polygons: Array) -> bool:
-    """Faces share much of their sides. So do terraced footprints, but those are rectangles, and not in pairs."""
-    first, second = shapely.STRtree(polygons).query(polygons[:2000], "dwithin", SNAP_M)
-    first, second, sample = first[first != second], second[first != second], polygons[:2000]
-    contact = shapely.intersection(shapely.boundary(polygons[first]), shapely.buffer(polygons[second], SNAP_M / 2))
-    shared = np.bincount(first, shapely.length(contact), len(sample)) / shapely.length(sample)
-    area = shapely.area(sample)
-    is_convex = area > 0.95 * shapely.area(shapely.convex_hull(sample))
-    tapering = is_convex & (area < 0.8 * shapely.area(shapely.oriented_envelope(sample)))
-    in_pairs = np.bincount(first, minlength=len(sample)) == 1
-    return bool(np.median(shared) > 0.33 and (tapering.mean() > 0.15 or in_pairs.mean() > 0.7))
+def repeated(shapes: Array) -> Array:
+    """The indices of the valid shapes that are nearly the same as an earlier one."""
+    first, second = shapely.STRtree(shapes).query(shapes, "intersects")
+    first, second = first[first < second], second[first < second]
+    pairs = shapes[first], shapes[second]
+    return np.unique(second[shapely.area(shapely.intersection(*pairs)) > 0.8 * shapely.area(shapely.union(*pairs))])

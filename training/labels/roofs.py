@@ -1,6 +1,5 @@
 """Roof labels from reviewed results, faces, edges or footprints. Shapes are in ground metres."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -17,11 +16,12 @@ from ...engine.io.raster.mosaic import Mosaic
 from ...engine.io.vector.reading import Area, Vector, read_area
 from . import repair
 from .features import Features, Layers
+from .polygon_kind import polygon_kind
 from .skipped import Skipped
 
 SMALLEST_M2, LONGEST_M, MOST_FACES = 2.0, 300.0, 150
 RESULT_FIELDS = {"confidence", "source", "faces"}
-OWNER_FIELDS = "building_id", "building_i", "building", "roof_id"
+OWNER_FIELDS = "building_id", "building_i", "roof_id", "building"
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,8 @@ def _from_layer(features: Features, kind: str, extent: shapely.Geometry) -> Roof
     skipped.add("outside the imagery", *shapes[usable & ~shapely.intersects(extent, shapes)])
     rows = np.flatnonzero(usable & shapely.intersects(extent, shapes))
     parts, index = shapely.get_parts(shapes[rows], return_index=True)
-    owners = next(
-        (features.columns[name][rows[index]].astype(str) for name in OWNER_FIELDS if name in features.columns), None
-    )
+    owner_field = next(filter(features.columns.__contains__, OWNER_FIELDS), None)
+    owners = features.columns[owner_field][rows[index]].astype(str) if owner_field else None
     if dimension == 1:
         labels = RoofLabels("edges", skipped=skipped)
         parts = np.where(shapely.get_dimensions(parts) == 2, shapely.boundary(parts), parts)
@@ -123,9 +122,8 @@ def _from_layer(features: Features, kind: str, extent: shapely.Geometry) -> Roof
     solid = shapely.area(parts) > 0
     parts, owners = parts[solid], None if owners is None else owners[solid]
     if kind == "auto" and len(parts):
-        words = set(re.findall("[a-z]+", features.name.lower()))
-        is_faces = "faces" in words or ("footprints" not in words and repair.look_like_faces(parts))
-        kind = "faces" if is_faces else "footprints"
+        # In OpenStreetMap, `building` is a type and not an id.
+        kind = polygon_kind(features.name, parts, None if owner_field == "building" else owners)
     if kind != "faces":
         return RoofLabels("footprints", list(map(Label, parts)), skipped=skipped)
     labels = RoofLabels("faces", skipped=skipped)
@@ -152,11 +150,7 @@ def _fault(outline: Polygon, mosaic: Mosaic) -> str | None:
 
 
 def _sift(labels: RoofLabels, mosaic: Mosaic) -> None:
-    outlines = labels.outlines
-    first, second = shapely.STRtree(outlines).query(outlines, "intersects")
-    first, second = first[first < second], second[first < second]
-    pairs = outlines[first], outlines[second]
-    repeated = set(second[shapely.area(shapely.intersection(*pairs)) > 0.8 * shapely.area(shapely.union(*pairs))])
+    repeated = set(repair.repeated(labels.outlines))
     roofs, labels.roofs = labels.roofs, []
     for index, roof in enumerate(roofs):
         if cause := "repeated" if index in repeated else _fault(roof.outline, mosaic):

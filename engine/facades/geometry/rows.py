@@ -70,14 +70,15 @@ def find_rows(boxes: Array, chosen: Array, pairs: Array) -> Rows:
     """
     top, bottom = (np.where(chosen, boxes[..., side], 0) for side in (1, 3))
     middle, height = (top + bottom) / 2, abs(bottom - top) + 1e-9
-    steps, has_pair = middle[:, pairs[0]] - middle[:, pairs[1]], chosen[:, pairs].all(1)
+    steps, has_pair = middle[:, pairs[0]] - middle[:, pairs[1]], chosen[:, pairs[0]] & chosen[:, pairs[1]]
     usual, pitch = _median(height, chosen)[:, None], _median(steps, has_pair)[:, None]
     # Storeys that are much lower than the rest are those of a house further away.
     cost = (has_pair & (steps < LEAST_PITCH * pitch)).sum(1).astype(float)
     pitch = np.where(np.isinf(pitch), USUAL_PITCH * usual, np.minimum(pitch, WIDEST_PITCH * usual))
     support = _support(middle, height, chosen) * np.minimum(height / usual, usual / height)
     free, level, best_overlap, is_small = chosen.copy(), middle, np.full(chosen.shape, -np.inf), ~chosen
-    while (going := free.any(1, keepdims=True)).any():
+    while free.any():
+        going = np.asarray(free.any(1, keepdims=True))
         seed = np.where(free, support, -1).argmax(1, keepdims=True)
         row_middle, row_height = (np.take_along_axis(each, seed, 1) for each in (middle, height))
         apart, shorter = abs(middle - row_middle), np.minimum(height, row_height)

@@ -19,7 +19,7 @@ from .vanishing import Lines, in_proportion, upright
 
 MOST_CUTS, LEAST_GAIN, LEAST_CORNER_DEGREES = 24, 14, 30
 LEAST_STEPS = 4
-"""A corner needs two pairs of neighbours on each side, each with a line along the top and one along the bottom."""
+"""The least sign of a wall: two pairs of neighbours, each with a line along the top and one along the bottom."""
 WALL_COST, GAP_COST = 0.3, 0.15
 """In windows that fit no row: of one more wall, and of each window's width by which a gap exceeds `WIDEST_BAY`."""
 WIDEST_BAY = 6
@@ -79,10 +79,15 @@ def _best_cut(standing: Array, standing_from_ray: Array) -> Array | None:
     if gains[best] > LEAST_GAIN and _turn(*levellings[[best, count + best]] @ standing_from_ray) > LEAST_CORNER_DEGREES:
         return np.asarray(left[best])
     flat = homogeneous(standing) @ levellings.swapaxes(1, 2)[:, None]
-    costs = find_rows(boxes_of(flat[..., :2] / flat[..., 2:]), chosen, stacked(boxes_of(standing))).cost
+    _, fits, costs = find_rows(boxes_of(flat[..., :2] / flat[..., 2:]), chosen, stacked(boxes_of(standing)))
     gains = costs[-1] - costs[:count] - costs[count:-1] - WALL_COST + GAP_COST * (gaps - WIDEST_BAY).clip(0, 10)
     best = (gains + line_gains / 50).argmax()
-    return np.asarray(left[best]) if gains[best] > 0 else None
+    if gains[best] > 0:
+        return np.asarray(left[best])
+    # No single cut gains where a house stands between two that are in line. Its windows form rows that do not fit.
+    if (~fits[-1, lines.windows[~lines.is_own]]).all(1).sum() >= LEAST_STEPS:
+        return np.asarray(left[abs(left @ (fits[-1] - fits[-1].mean())).argmax()])
+    return None
 
 
 def _pieces(quads: Array, windows: Array, camera: Camera) -> Iterator[Wall]:

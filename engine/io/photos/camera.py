@@ -131,8 +131,8 @@ class Camera:
         centres = np.mgrid[: size[1], : size[0]][::-1].transpose(1, 2, 0).astype(np.float32) + 0.5
         rays = homogeneous(centres) @ ray_from_output.T.astype(np.float32)
         places = self.pixels(rays) * np.divide(image.shape[1::-1], self.size) - 0.5
-        places[..., 1] = places[..., 1].clip(0, len(image) - 1)
-        return cv2.remap(image, places.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)  # type: ignore[call-overload,no-any-return]
+        x, y = cv2.split(places.astype(np.float32))
+        return cv2.remap(image, x, y.clip(0, len(image) - 1), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
     def picture(self, image: Image, view: View) -> Image:
         """What a view shows of the photo's `image`, reduced as much as that is."""

@@ -60,8 +60,9 @@ def captures_of(paths: Iterable[Path]) -> Iterator[Capture]:
 def _photo(file: PIL.Image.Image, path: Path, longest_px: int, sources: list[Tags], capture: Capture) -> Photo:
     size, tags = upright_size(file), ChainMap(*sources)
     is_tagged, area = panoramas.is_tagged(tags), panoramas.cropped_area(tags, size)
-    if not (is_tagged or panoramas.may_be_panorama(size, capture.field_of_view)):
-        return Photo(upright_pixels(file, path, longest_px), size, capture, tags.get("ImageDescription") == RECTIFIED)
+    is_rectified = tags.get("ImageDescription") == RECTIFIED
+    if is_rectified or not (is_tagged or panoramas.may_be_panorama(size, capture.field_of_view)):
+        return Photo(upright_pixels(file, path, longest_px), size, capture, is_rectified)
     image = upright_pixels(file, path, round(longest_px / VIEW_SHARE * area[2]))
     if is_tagged or panoramas.looks_like_panorama(image, size):
         width = round(size[0] / area[2])

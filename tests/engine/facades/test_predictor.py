@@ -7,6 +7,9 @@ import pytest
 import shapely
 from mansard.engine.facades.geometry.quads import is_convex, ordered
 from mansard.engine.facades.predictor import load_window_predictor
+from mansard.engine.io.photos.camera import Camera, View
+from mansard.engine.io.photos.capture import Capture
+from mansard.engine.io.photos.reading import Photo
 from mansard.engine.synthetic.facades import paint_photo, random_walls
 from mansard.training.transforms.corruptions import damage
 from mansard.training.validation.window_metrics import window_counts
@@ -30,6 +33,15 @@ def f1(image, true):
 @pytest.mark.parametrize(("storeys", "columns", "size"), [(4, 6, (1000, 750)), (20, 18, (1600, 1600))])
 def test_a_house_and_a_tower_block_give_each_window_once(storeys, columns, size):
     assert f1(*photo(storeys, columns, 20, size)) > 0.95
+
+
+def test_a_house_across_the_ends_of_a_panorama_gives_each_window_once():
+    (image, true), camera = photo(3, 6, 5), Camera((3000, 1500), 360)
+    behind, grid = View((1000, 750), 600, 180, 15), np.mgrid[:1500, :3000][::-1].transpose(1, 2, 0) + 0.5
+    places = np.nan_to_num(behind.pixels(camera.rays(grid)) - 0.5, nan=-9).clip(-9, 2000).astype(np.float32)
+    sphere = Photo(cv2.remap(image, places, None, cv2.INTER_LINEAR), camera.size, Capture(field_of_view=360))
+    quads = camera.to_view(behind, load_window_predictor().windows_of(sphere).quads)
+    assert window_counts(shapely.polygons(true), np.zeros(image.shape[:2]), quads)[1].tolist() == [18, 18, 18]
 
 
 def test_a_close_up_gives_its_one_window():

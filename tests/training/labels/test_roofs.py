@@ -105,3 +105,14 @@ def test_labels_that_cannot_be_placed_are_refused(scene, mosaic, tmp_path):
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             read_roof_labels(tmp_path / name, mosaic)
+
+
+def test_pairs_may_be_semi_detached_or_gabled_so_the_user_is_asked(scene, mosaic, tmp_path):
+    x, y = scene.bounds[:2]
+    halves = [shapely.box(left, y + 5, left + 5, y + 15) for n in range(4) for left in (x + 14 * n, x + 14 * n + 5)]
+    with pytest.raises(InputError, match=r"semi-detached.*--polygons"):
+        read_roof_labels(path := save(tmp_path / "osm.gpkg", halves, building=["house"] * 8), mosaic)
+    assert [len(read_roof_labels(path, mosaic, kind=kind).roofs) for kind in ("footprints", "faces")] == [8, 4]
+    told = {"footprint": {}, "faces": {}, "a": {"building_id": range(8)}, "b": {"roof_id": np.arange(8) // 2}}
+    kinds = [read_roof_labels(save(tmp_path / f"{name}.gpkg", halves, **told[name]), mosaic).kind for name in told]
+    assert kinds == ["footprints", "faces"] * 2

@@ -52,7 +52,9 @@ def test_coco_polygons_and_boxes(photo, tmp_path):
     )
     (facade,) = labels.complete
     assert (
-        boxes(facade) == BOXES and facade.unknown.mean() == 0.25 and labels.skipped.causes == ["photos with no label"]
+        boxes(facade) == BOXES
+        and facade.unknown.mean() == 0.25
+        and labels.skipped.causes == ["of the class window sill", "photos with no label"]
     )
 
 
@@ -75,7 +77,8 @@ def test_labelme_with_its_photo_beside_it_or_inside(photo):
         write(photo.with_name(f"{name}.json"), content | change)
     labels = read_window_labels([photo.parent])
     assert list(map(boxes, labels.complete)) == [BOXES] * 2 and labels.skipped.causes == [
-        "missing or unreadable photos"
+        *["of the class door"] * 3,
+        "missing or unreadable photos",
     ]
 
 

@@ -67,6 +67,7 @@ def test_a_stairwell_adds_no_storeys():
     flats = [(x, y) for y in (900, 600, 300) for x in (0, 250, 750, 1000)]
     numbers = number_windows(boxes(*flats, (500, 760), (500, 460)), SIZE)
     assert numbers.storey.max() == 3 and numbers.wall.max() == 1 and numbers.column[-1] == 3
+    assert numbers.storey[-2:].tolist() == [0, 0]
 
 
 def test_the_two_sides_of_a_street_seen_end_on_are_two_walls():

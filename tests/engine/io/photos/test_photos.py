@@ -146,3 +146,21 @@ def test_folders_are_searched_in_counting_order_and_each_photo_is_taken_once(tmp
     for source, words in ("none", "No photo"), ("absent", "no file or folder"):
         with pytest.raises(InputError, match=words):
             find_photos([tmp_path / source])
+
+
+def test_a_trailer_in_place_of_the_end_marker_is_no_damage(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+    whole, trailer = saved(tmp_path / "a.jpg", noise, exif=tags((1, 2))).read_bytes(), b"\0\0\1\2MP4\xff\xc7\0\1SEFT"
+    (tmp_path / "b.jpg").write_bytes(whole[:-2] + trailer)
+    assert np.array_equal(*(read_photo(tmp_path / name, 1000).image for name in ("a.jpg", "b.jpg")))
+    (tmp_path / "cut.jpg").write_bytes(whole[:-3000] + trailer)
+    assert refusal(tmp_path / "cut.jpg").status == "unreadable"
+
+
+def test_a_part_of_a_panorama_takes_its_place_on_the_sphere(tmp_path):
+    area = {"CroppedAreaLeft": 896, "CroppedAreaTop": 128, "CroppedAreaImageWidth": 256, "FullPanoWidth": 1024}
+    xmp = " ".join(f'GPano:{name}Pixels="{value}"' for name, value in area.items())
+    xmp += ' GPano:ProjectionType="equirectangular" GPano:PoseHeadingDegrees="30"'
+    photo = read_photo(saved(tmp_path / "a.webp", xmp=packet(xmp), lossless=True), 1000)
+    assert photo.size == (512, 256) and photo.capture.heading == 30
+    assert np.array_equal(np.roll(photo.image, 64, 1)[64:160, :128], UPRIGHT)
