@@ -54,6 +54,7 @@ class Dock(QgsDockWidget):
         self.tabs.setMinimumWidth(self.results.minimumSizeHint().width() + 40)
         self.setWidget(self.tabs)
         roof_controller.failed.connect(self._show_error)
+        roof_controller.said.connect(self._show_remark)
         self.engine.became_ready.connect(self._ready)
 
     def _ready(self) -> None:
@@ -69,6 +70,10 @@ class Dock(QgsDockWidget):
             message.layout().addWidget(button("Show log", lambda: self._show_log(error)))
         bar.pushWidget(message, Qgis.MessageLevel.Warning, 0 if error.log else 8)
 
+    def _show_remark(self, text: str) -> None:
+        QgsMessageLog.logMessage(text, "Mansard", Qgis.MessageLevel.Info, False)
+        self._iface.messageBar().pushMessage("Mansard", html.escape(text), Qgis.MessageLevel.Info, 4 + len(text) // 15)
+
     def _show_log(self, error: PluginError) -> None:
         box = QMessageBox(QMessageBox.Icon.Warning, "Mansard", str(error), parent=self)
         box.setTextFormat(Qt.TextFormat.PlainText)
@@ -77,12 +82,5 @@ class Dock(QgsDockWidget):
 
     def leave_map(self) -> None:
         """Takes back all that the panel has put on the map canvas."""
-        for tool in self.run.area.tool, *self.results.tools.values():
-            self._iface.mapCanvas().unsetMapTool(tool)
-            tool.deleteLater()
-        self.facades.leave_map()
-        self.train.leave_map()
-        self.run.area.outline.hide()
-        self.results.review.frame.hide()
-        for shortcut in self.results.review.shortcuts:
-            shortcut.deleteLater()
+        for part in self.run.area, self.results, self.facades, self.train:
+            part.leave_map()

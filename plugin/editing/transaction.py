@@ -6,7 +6,7 @@ It writes with GDAL, since a QGIS provider's transaction covers only one layer.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,14 @@ Values = dict[str, Any]
 """By the name of their field. None is NULL."""
 GEOMETRY = ""
 """The key of the geometry's WKB among the values. No field can have this name."""
+FIELD_TYPES = {
+    "TEXT": ogr.OFTString,
+    "REAL": ogr.OFTReal,
+    "INTEGER": ogr.OFTInteger64,
+    "BOOLEAN": ogr.OFTInteger,
+    "DATE": ogr.OFTDate,
+    "DATETIME": ogr.OFTDateTime,
+}
 
 
 class Edit(NamedTuple):
@@ -81,7 +89,7 @@ def _apply(layer: ogr.Layer, edit: Edit) -> Edit | None:
         _check(layer.CreateFeature(feature))
         return Edit(edit.layer, feature.GetFID(), _read(feature, [GEOMETRY]), None)
     feature = layer.GetFeature(edit.fid)
-    found = {} if feature is None else _read(feature, [GEOMETRY, *feature.keys()])
+    found = {} if feature is None else _read(feature, [GEOMETRY, *feature.keys(), *(edit.after or {})])
     if (found or edit.after) and GEOMETRY in edit.before and found.get(GEOMETRY) != edit.before[GEOMETRY]:
         raise ConflictError(f"That feature of {edit.layer} has been reshaped or deleted meanwhile, and stays as it is.")
     if not found:
@@ -96,25 +104,51 @@ def _apply(layer: ogr.Layer, edit: Edit) -> Edit | None:
 
 
 @contextmanager
-def transaction(path: Path) -> Iterator[ogr.DataSource]:
+def opened(path: Path, for_writing: bool = False) -> Iterator[ogr.DataSource]:
     file = None
     gdal.PushErrorHandler("CPLQuietErrorHandler")
     try:
-        file = ogr.Open(str(path), 1)
-        _check(file is None or file.StartTransaction())
+        _check((file := ogr.Open(str(path), for_writing)) is None)
+        yield file
+    except RuntimeError as error:
+        if for_writing:
+            raise unwritable(Path(path.name), str(error)) from error
+        raise PluginError(f"{path.name} cannot be read. Has it moved?", str(error)) from error
+    finally:
+        if file is not None:
+            # Close came with GDAL 3.8. It only writes the time of the last change, which a full disk may refuse.
+            with suppress(RuntimeError):
+                (file.Close if hasattr(file, "Close") else file.Release)()
+        gdal.PopErrorHandler()
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[ogr.DataSource]:
+    with opened(path, for_writing=True) as file:
+        _check(file.StartTransaction())
         try:
             yield file
         except BaseException:
             file.RollbackTransaction()
             raise
         _check(file.CommitTransaction())
-    except RuntimeError as error:
-        raise unwritable(Path(path.name), str(error)) from error
-    finally:
-        if file is not None:
-            # Close came with GDAL 3.8.
-            (file.Close if hasattr(file, "Close") else file.Release)()
-        gdal.PopErrorHandler()
+
+
+def stored_value(file: ogr.DataSource, layer: str, fid: int, name: str) -> Any:
+    """In the form in which an edit writes it back unchanged."""
+    feature = file.GetLayerByName(layer).GetFeature(fid)
+    return None if feature is None else _read(feature, [name]).get(name)
+
+
+def change_fields(path: Path, changes: dict[str, tuple[dict[str, str], dict[str, str]]]) -> None:
+    """For each layer, the fields to rename, and then those to add with their SQL types."""
+    with transaction(path) as file:
+        for name, (renamed, added) in changes.items():
+            layer = file.GetLayerByName(name)
+            for old, new in renamed.items():
+                _check(layer.AlterFieldDefn(layer.FindFieldIndex(old, True), ogr.FieldDefn(new), ogr.ALTER_NAME_FLAG))
+            for field, kind in added.items():
+                _check(layer.CreateField(ogr.FieldDefn(field, FIELD_TYPES[kind])))
 
 
 def apply_edits(path: Path, edits: Iterable[Edit]) -> list[Edit]:

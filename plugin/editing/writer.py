@@ -15,7 +15,7 @@ from ..files import file_of, open_layer, unwritable
 from ..geometry import from_hex
 from .features import Features as Features
 from .features import differences
-from .transaction import ConflictError, Edit, apply_edits
+from .transaction import GEOMETRY, ConflictError, Edit, apply_edits, change_fields, opened, stored_value
 
 
 @dataclass(eq=False)
@@ -38,6 +38,8 @@ class Writer:
         self.layers = {role: open_layer(path, role) for role in roles}
         self.done: list[Step] = []
         self.undone: list[Step] = []
+        self.revision = 0
+        """Grows with each change, so that an answer that was worked out before it can be told."""
         # QGIS can cache a stale drawing of a layer that changes while it is being drawn.
         self._repaint_again = delay(400, self._repaint)
 
@@ -109,6 +111,23 @@ class Writer:
             self.undone.clear()
         return joins
 
+    def apply(self, layers: dict[str, Any]) -> Step | None:
+        """Makes the edits that the engine has worked out, as one step. Fields that they need are added for good."""
+        fields = {role: (own["renamed"], own["added"]) for role, own in layers.items()}
+        if any(renamed or added for renamed, added in fields.values()):
+            self.check_not_in_edit_mode()
+            change_fields(self.path, fields)
+            self.reload_fields()
+        edits = []
+        with opened(self.path) as file:
+            for role, own in layers.items():
+                for fid, values, geometry, inherited in own["edits"]:
+                    copied = {name: stored_value(file, role, source, name) for name, source in inherited.items()}
+                    shape = {GEOMETRY: bytes.fromhex(geometry)} if geometry else {}
+                    after = None if values is None else {**values, **copied, **shape}
+                    edits.append(Edit(role, fid, None if fid is None else {}, after))
+        return self.edit(edits)
+
     def undo(self) -> Step | None:
         return self._replay(self.done, self.undone)
 
@@ -131,6 +150,7 @@ class Writer:
             return []
         self.check_not_in_edit_mode()
         inverses = apply_edits(self.path, edits)
+        self.revision += 1
         self.refresh()
         self._repaint_again.start()
         return inverses

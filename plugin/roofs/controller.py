@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry
+from qgis.core import QgsGeometry
 from qgis.PyQt.QtCore import pyqtSignal
 
 from ..client.engine import Engine
@@ -15,15 +15,13 @@ from ..client.tasks import Task
 from ..common import PluginError, remember, setting
 from ..editing.layers import load_group
 from ..editing.observer import LayerObserver
-from ..files import new_output
-from ..geometry import metres_per_unit, reprojected, to_hex
+from ..geometry import to_hex
+from .edit_queue import EditQueue, Request
 from .feature_queue import FeatureQueue
-from .graph_edits import redraw, sides
-from .layers import ROLE, TOP_TO_BOTTOM, mark, reveal
+from .layers import ROLE, TOP_TO_BOTTOM, mark
 from .request import RoofRequest
 from .store import Store
 
-NEIGHBOURS_M = 200
 STOPPED = (
     "Stopped. What was done is kept, and coverage shows how far it got. "
     "Run the same area again to go on from there, into a new file."
@@ -35,15 +33,23 @@ class RoofController(LayerObserver):
     """The results, or which are current, or whether a job runs."""
     ended = pyqtSignal(str)
     """A run is over, with its outcome in words."""
+    said = pyqtSignal(str)
+    """Something that the user should know, and that is no fault."""
+    switched = pyqtSignal()
+    """Other results are current, or none."""
 
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine, ROLE)
         self.store: Store | None = None
         self.run: Task | None = None
         self._queue: FeatureQueue | None = None
+        self.edits = EditQueue()
+        for name in "failed", "said", "changed":
+            getattr(self.edits, name).connect(getattr(self, name))
 
     def close(self) -> None:
         super().close()
+        self.edits.engine.stop()
         if self._queue:
             self._queue.timer.stop()
         self.store = self._queue = None
@@ -58,17 +64,27 @@ class RoofController(LayerObserver):
     def follow_project(self) -> None:
         with self.changing():
             files = self.files()
-            if not self.store or self.store.path not in files:
-                self.store = None
-                self.store = Store(files[-1]) if files else None
+            if self.store and self.store.path not in files:
+                self._switch(None)
+            if files and not self.store:
+                self._switch(Store(files[-1]))
+
+    def _switch(self, store: Store | None) -> None:
+        self.store = store
+        self.switched.emit()
+
+    def is_filling(self, store: Store) -> bool:
+        """Whether a run is still writing these results."""
+        return bool(self._queue and self._queue.path == store.path)
 
     def open(self, path: Path) -> Store:
+        store = self.store if self.store and self.store.path == path else Store(path)
         if path not in self.files():
             load_group(path, TOP_TO_BOTTOM, mark)
-        if not self.store or self.store.path != path:
-            self.store = Store(path)
+        if store is not self.store:
+            self._switch(store)
             self.changed.emit()
-        return self.store
+        return store
 
     def warm_up(self, model: str) -> None:
         """Starts the engine if need be, and learns its speed for the estimates."""
@@ -87,7 +103,7 @@ class RoofController(LayerObserver):
         ).start()
 
     def vectorize(self, request: RoofRequest, output: Path) -> Task:
-        queue = self._queue = FeatureQueue(lambda: self.open(output))
+        queue = self._queue = FeatureQueue(output, self.open)
 
         def work(task: Task) -> Any:
             def is_over() -> bool:
@@ -111,44 +127,31 @@ class RoofController(LayerObserver):
         self.run = Task("Vectorizing roofs", work, done).start()
         return self.run
 
-    def _wait_for_numbers(self) -> None:
-        """The engine numbers the buildings of a run, so none may be added beside it."""
+    def edit(self, name: str, place: QgsGeometry | None, store: Store | None = None, **options: Any) -> None:
+        """Has the engine make a correction, at a place in the results' CRS, as one step to undo."""
+        if store := store or self.store:
+            store.check_not_in_edit_mode()
+            # The engine numbers the buildings of a run, so none may be added beside it.
+            may_add = not self.is_filling(store)
+            arguments = {"name": name, "place": None if place is None else to_hex(place), "may_add": may_add}
+            self.edits.add(Request(store, {**arguments, **options}))
+
+    def in_turn(self, act: Callable[[Store], Any]) -> None:
+        """Does something to the results, after the corrections that are under way."""
+        if store := self.store:
+            self.edits.add(lambda: act(store))
+
+    def ask(self, title: str, work: Callable[[Task], Any], use: Callable[[Any], None], quiet: bool = True) -> Task:
+        """Has the engine do one job at a time. Its result is used in turn with the corrections."""
         if self.run:
-            raise PluginError("The engine is still reading. Add the roof when it has finished.")
+            raise PluginError("The engine is still reading. Try again when it has finished.")
 
-    def draw(self, polygon: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
-        self._wait_for_numbers()
-        if self.store:
-            redraw(self.store, None, sides(reprojected(polygon, crs, self.store.crs)))
-
-    def pick(self, request: RoofRequest) -> None:
-        """Adds the roof at the request's area, a point or a box, to the current results or to new ones."""
-        self._wait_for_numbers()
-        store, crs, placed = self.store, request.imagery.crs, []
-        if store:
-            box = reprojected(request.area, crs, store.crs).boundingBox()
-            reveal(store.path, store.outlines(box))
-            box.grow(NEIGHBOURS_M / min(metres_per_unit(store.crs, box.center())))
-            placed = [to_hex(reprojected(each.geometry(), store.crs, crs)) for each in store.outlines(box)]
-        output = store.path if store else new_output()
-
-        def work(task: Task) -> Any:
-            return request.send(
-                self.engine, "pick", task.report, task.isCanceled, placed=placed, output=None if store else str(output)
-            )
-
-        def done(task: Task) -> None:
+        def finish(task: Task) -> None:
             self.run = None
-            with self.changing():
-                if task.error:
-                    raise task.error
-                if task.value:
-                    target = self.open(output)
-                    building, number = target.unpack(task.value), target.next_number()
-                    for feature in (feature for features in building.values() for feature in features):
-                        feature["building_id"] = number
-                        feature.setGeometry(reprojected(feature.geometry(), crs, target.crs))
-                    target.change({}, building)
-                    reveal(output, building["buildings"])
+            if task.error:
+                raise task.error
+            if not task.cancelled:
+                use(task.value)
 
-        self.run = Task("Reading a roof", work, done, quiet=True).start()
+        self.run = Task(title, work, lambda task: self.edits.add(lambda: finish(task)), quiet).start()
+        return self.run

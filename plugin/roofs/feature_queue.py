@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from qgis.PyQt.QtCore import QTimer
@@ -15,12 +16,12 @@ from .store import Store
 class FeatureQueue:
     """Any thread may append to `arrived`. The file exists, and is opened, once the first message has come."""
 
-    def __init__(self, open_store: Callable[[], Store]) -> None:
+    def __init__(self, path: Path, open_store: Callable[[Path], Store]) -> None:
         self.arrived: deque[dict[str, Any]] = deque()
         self.store: Store | None = None
         self.error: PluginError | None = None
         """After which nothing more is written, so that `coverage` never claims ground whose roofs are missing."""
-        self._open_store, self.timer = open_store, QTimer()
+        self.path, self._open_store, self.timer = path, open_store, QTimer()
         self.timer.timeout.connect(self._write_one)
         self.timer.start(20)
 
@@ -29,7 +30,7 @@ class FeatureQueue:
         if not self.arrived or self.error:
             return
         try:
-            self.store = self.store or self._open_store()
+            self.store = self.store or self._open_store(self.path)
             layers = self.arrived.popleft()
             self.store.add(self.store.unpack(layers))
             if "coverage" in layers:

@@ -1,38 +1,46 @@
-"""Steps through the buildings, least confident first."""
+"""Steps through the buildings that wait for a verdict."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from typing import Any
 
-from qgis.gui import QgsMapCanvas
+from qgis.core import QgsGeometry
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import QShortcut, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QShortcut, QWidget
 
 from ..editing.map_tool import Highlight, Tool
 from ..geometry import reprojected
-from ..widgets.basic import button, note, row, scroll_to
+from ..widgets.area_picker import WAYS, AreaPicker
+from ..widgets.basic import Status, button, column, row, scroll_to
+from ..widgets.fields import choice
 from .controller import RoofController
-from .layers import threshold_of, verdict_of
-from .review import judge, unreviewed
+from .layers import confidence_of, set_threshold, threshold_of, verdict_of
+from .review import Review, add_complete_area, judge
+from .store import Store
+
+FINISHED = "The area is finished, and is now the Train tab's “Complete in”. Add any missed roofs before you train."
 
 
 class ReviewPanel(QWidget):
-    def __init__(self, canvas: QgsMapCanvas, controller: RoofController, edit_tool: Tool) -> None:
+    def __init__(self, iface: Any, controller: RoofController, edit_tool: Tool) -> None:
         super().__init__()
-        self._canvas, self._controller = canvas, controller
-        self._file: Path | None = None
-        self.queue: list[int] = []
-        self.position = 0
-        self.frame, self.caption, self._steps = Highlight(canvas, 1, 0), note(), QWidget()
-        self.toggle = button("Review, least confident first", self._toggle)
+        canvas = self._canvas = iface.mapCanvas()
+        self._controller, self._is_finished = controller, False
+        self.review: Review | None = None
+        self.frame, self.border = Highlight(canvas, 1, 0), Highlight(canvas, 2, 0)
+        self.caption, self._steps = Status(), QWidget()
+        self.area = AreaPicker(iface, choice({**WAYS, "layer": "Least confident first"}))
+        self.area.way.setCurrentIndex(self.area.way.findData("layer"))
+        self.area.setToolTip("Go through all the buildings by confidence, or through an area, nearest next")
+        self.toggle = button("Review", self._toggle)
         self.toggle.setCheckable(True)
         actions = {
-            "A": ("Accept", lambda: self._judge("accepted")),
-            "R": ("Reject", lambda: self._judge("rejected")),
+            "A": ("Accept", lambda: controller.in_turn(lambda store: self._judge(store, "accepted"))),
+            "R": ("Reject", lambda: controller.in_turn(lambda store: self._judge(store, "rejected"))),
             "E": ("Edit", lambda: canvas.setMapTool(edit_tool)),
-            "B": ("Back", lambda: self._go(self.position - 1)),
-            "N": ("Next", lambda: self._go(self.position + 1)),
+            "B": ("Back", lambda: controller.in_turn(lambda _: self._go(back=True))),
+            "N": ("Next", lambda: controller.in_turn(lambda _: self._go())),
         }
         self.buttons = {key: button(f"{name} ({key})", act) for key, (name, act) in actions.items()}
         # The keys work on the map and in this panel, and only during a review.
@@ -40,62 +48,82 @@ class ReviewPanel(QWidget):
         for shortcut in self.shortcuts:
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             shortcut.activated.connect(self.buttons[shortcut.key().toString()].click)
-        steps, layout = QVBoxLayout(self._steps), QVBoxLayout(self)
-        steps.addLayout(row(*(self.buttons[key] for key in "ARE")))
-        steps.addLayout(row(*(self.buttons[key] for key in "BN")))
-        for widget in self.toggle, self.caption, self._steps:
-            layout.addWidget(widget)
-        for each in steps, layout:
-            each.setContentsMargins(0, 0, 0, 0)
+        column(self._steps, row(*(self.buttons[key] for key in "ARE")), row(*(self.buttons[key] for key in "BN")))
+        column(self, first := row(self.toggle, self.area), self.caption, self._steps)
+        first.setStretch(1, 1)
+        controller.switched.connect(self._stop)
         controller.changed.connect(self._refresh)
+        self._stop()
+
+    def _stop(self, words: str = "") -> None:
+        self.review = None
+        self.border.hide()
         self._refresh()
+        self.caption.setText(words)
 
     def _toggle(self) -> None:
-        store = self._controller.store
-        starting = store and self.toggle.isChecked()
-        self.queue = unreviewed(store, threshold_of(store.path)) if store and starting else []
-        self._file = store.path if store else None
-        self._go(0)
-        scroll_to(self)
-        if starting and not self.queue:
-            self.caption.setText("No building waits for a verdict.")
-
-    def _judge(self, verdict: str) -> None:
+        store, is_starting = self._controller.store, not self.review
+        self._stop()
         with self._controller.changing():
-            if self._controller.store and self.queue:
-                judge(self._controller.store, self.queue[self.position], verdict)
-                self._go(self.position + 1)
+            if store and is_starting:
+                if area := self.area.shape_in(store.crs):
+                    # An area is only finished when the doubtful buildings have their verdicts too.
+                    set_threshold(store.path, 0)
+                    self.border.show(area, store.crs)
+                self.review, self._is_finished = Review(store, area, threshold_of(store.path)), False
+                self._go()
+                scroll_to(self)
 
-    def _go(self, position: int) -> None:
-        finished = bool(self.queue) and position >= len(self.queue)
-        self.queue, self.position = [] if finished else self.queue, max(position, 0)
-        self._refresh(zoom=True)
-        if finished:
-            self.caption.setText("That was the last building.")
+    def _judge(self, store: Store, verdict: str) -> None:
+        if self.review:
+            judge(store, [building] if (building := self.review.current()) else [], verdict)
+            self._go()
 
-    def _refresh(self, zoom: bool = False) -> None:
-        store = self._controller.store
-        if not store or store.path != self._file:
-            self.queue = []
-        self.toggle.setEnabled(bool(store))
-        self.toggle.setChecked(bool(self.queue))
-        self._steps.setVisible(bool(self.queue))
-        for shortcut in self.shortcuts:
-            shortcut.setEnabled(bool(self.queue))
-        self.frame.hide()
-        if not store or not self.queue:
-            if zoom or not store:
-                self.caption.clear()
+    def _go(self, back: bool = False) -> None:
+        if not (review := self.review):
             return
-        self.caption.setText(f"{self.position + 1:,} of {len(self.queue):,}")
-        for outline in store.building(self.queue[self.position]).get("buildings", []):
-            verdict = verdict_of(outline) or "no verdict yet"
-            self.caption.setText(f"{self.caption.text()}: confidence {outline['confidence']:.2f}, {verdict}")
-            crs = self._canvas.mapSettings().destinationCrs()
-            shape = reprojected(outline.geometry(), store.crs, crs)
-            halo = shape.orientedMinimumBoundingBox()[0].buffer(shape.area() ** 0.5 / 8, 6)
-            self.frame.show(halo, crs)
-            if zoom:
-                self._canvas.setExtent(halo.boundingBox().scaled(1.8))
-                self._canvas.refresh()
-                self._canvas.setFocus()
+        if back:
+            review.back()
+        elif not review.forward():
+            left = self._count(review)
+            done = FINISHED if review.area else "No building waits for a verdict."
+            self._stop(f"That was the last building. You skipped {left:,}." if left else done)
+            return
+        if building := review.current():
+            self._canvas.setExtent(self._halo(review, building.geometry()).boundingBox().scaled(1.8))
+            self._canvas.refresh()
+            self._canvas.setFocus()
+
+    def _count(self, review: Review) -> int:
+        if not (left := review.left()) and review.area and not self._is_finished:
+            self._is_finished = True
+            add_complete_area(review.store, review.area)
+        return left
+
+    def _halo(self, review: Review, outline: QgsGeometry) -> QgsGeometry:
+        shape = reprojected(outline, review.store.crs, self._canvas.mapSettings().destinationCrs())
+        return shape.orientedMinimumBoundingBox()[0].buffer(shape.area() ** 0.5 / 8, 6)
+
+    def _refresh(self) -> None:
+        review = self.review
+        self.toggle.setEnabled(bool(self._controller.store))
+        self.toggle.setChecked(bool(review))
+        self.area.setEnabled(bool(self._controller.store and not review))
+        self._steps.setVisible(bool(review))
+        for shortcut in self.shortcuts:
+            shortcut.setEnabled(bool(review))
+        self.frame.hide()
+        with self._controller.guard():
+            if review and review.visited:
+                words = f"{self._count(review):,} left."
+                if building := review.current():
+                    verdict = verdict_of(building) or "no verdict yet"
+                    words += f" This one: confidence {confidence_of(building):.2f}, {verdict}."
+                    self.frame.show(self._halo(review, building.geometry()), self.area.tool.map_crs())
+                self.caption.setText(words)
+
+    def leave_map(self) -> None:
+        self._stop()
+        self.area.leave_map()
+        for shortcut in self.shortcuts:
+            shortcut.deleteLater()

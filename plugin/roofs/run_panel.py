@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsGeometry, QgsRasterLayer
-from qgis.gui import QgsDoubleSpinBox
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsDoubleSpinBox
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...durations import duration
@@ -17,11 +17,12 @@ from ..common import PluginError, remember, setting
 from ..files import new_output
 from ..geometry import ruler
 from ..widgets.area_picker import WAYS, AreaPicker
-from ..widgets.band_picker import BandPicker
-from ..widgets.basic import TaskBar, button, confirmed, form, note
+from ..widgets.band_picker import BandPicker, StretchField
+from ..widgets.basic import Status, TaskBar, button, confirmed, form, note
 from ..widgets.fields import LAYERS, OutputField, layer_box, remembered_choice
 from ..widgets.model_picker import ModelPicker
 from .controller import RoofController
+from .measuring.elevation import elevation_box, elevation_files
 from .request import DETAILS, RoofRequest
 
 ASK_FROM_SECONDS, GUESSED_SECONDS_PER_KM2 = 600, 40.0
@@ -41,25 +42,36 @@ class RunPanel(QWidget):
         self.resolution.setClearValue(WEB_METRES)
         self.resolution.setValue(setting("web_metres", WEB_METRES))
         self.resolution.valueChanged.connect(lambda metres: remember("web_metres", metres))
-        self.bands = BandPicker()
-        self.imagery.layerChanged.connect(self.bands.follow)
-        self.bands.follow(self.imagery.currentLayer())
+        self.bands, self.stretch, self.elevation = BandPicker(), StretchField(), elevation_box()
+        for picker in self.bands, self.stretch:
+            self.imagery.layerChanged.connect(picker.follow)
+            picker.follow(self.imagery.currentLayer())
         self.area, self.model = AreaPicker(iface, remembered_choice("area", WAYS, "view")), ModelPicker()
         self.detail = remembered_choice("detail", DETAILS, "main")
         self.output = OutputField("A new GeoPackage")
-        self.estimate, self.progress, self.outcome = note(), TaskBar(), note()
+        self.estimate, self.progress, self.outcome = note(), TaskBar(), Status()
         self.start = button("Vectorize roofs", self._start, "mActionStart")
+        self.more = QgsCollapsibleGroupBoxBasic("More options")
         self._form = form(
+            self.more,
+            ("Bands", self.bands),
+            ("Stretch", self.stretch),
+            ("Fetch at", self.resolution),
+            ("Footprints", self.footprints),
+            ("Elevation", self.elevation),
+            ("Save to", self.output),
+            self.model.terms,
+        )
+        self._form.setContentsMargins(6, 6, 6, 6)
+        self.more.setCollapsed(setting("more_collapsed", True))
+        self.more.collapsedStateChanged.connect(lambda is_collapsed: remember("more_collapsed", is_collapsed))
+        form(
             self,
             ("Imagery", self.imagery),
-            ("Bands", self.bands),
-            ("Fetch at", self.resolution),
             ("Area", self.area),
-            ("Footprints", self.footprints),
             ("Detail", self.detail),
             ("Model", self.model),
-            self.model.terms,
-            ("Save to", self.output),
+            self.more,
             self.estimate,
             self.start,
             self.progress,
@@ -69,7 +81,12 @@ class RunPanel(QWidget):
         for signal in self.imagery.layerChanged, self.area.changed, controller.changed:
             signal.connect(self._refresh_soon)
         controller.ended.connect(self.outcome.setText)
+        controller.switched.connect(self._forget_outcome)
         self._refresh()
+
+    def _forget_outcome(self) -> None:
+        if not self._controller.run:
+            self.outcome.setText("")
 
     def _refresh_soon(self) -> None:
         self._soon.start()
@@ -84,7 +101,8 @@ class RunPanel(QWidget):
         engine_python()
         imagery = Imagery(self.layer(), self.resolution.value())
         imagery.bands = self.bands.chosen() or imagery.bands
-        return RoofRequest(imagery, area, self.detail.currentData(), self.model.model())
+        imagery.stretch, elevation = self.stretch.chosen(), elevation_files(self.elevation.currentLayer())
+        return RoofRequest(imagery, area, self.detail.currentData(), self.model.model(), elevation=elevation)
 
     def _size(self) -> tuple[float, str]:
         """The seconds that the area should take, and that in words."""
@@ -98,7 +116,12 @@ class RunPanel(QWidget):
     def _refresh(self) -> None:
         layer = self.imagery.currentLayer()
         is_file = bool(layer) and layer.providerType() == "gdal"
-        for field, shown in (self.resolution, bool(layer) and not is_file), (self.bands, is_file):
+        is_deep = is_file and layer.dataProvider().dataTypeSize(1) > 1
+        for field, shown in (
+            (self.resolution, bool(layer) and not is_file),
+            (self.bands, is_file),
+            (self.stretch, is_deep),
+        ):
             field.setVisible(shown)
             self._form.labelForField(field).setVisible(shown)
         try:

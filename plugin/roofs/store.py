@@ -3,47 +3,44 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
-from qgis.core import QgsFeature, QgsFeatureRequest, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry
 
+from ..common import PluginError
+from ..editing.transaction import change_fields
 from ..editing.writer import Writer
-from .layers import PARTS, TOP_TO_BOTTOM, set_threshold, threshold_of
-
-Building = dict[str, list[QgsFeature]]
-"""One building's features in each of `PARTS`. Empty where there is no building."""
-NOT_REJECTED = "coalesce(attribute($currentfeature, 'review'), '') <> 'rejected'"
+from .layers import PARTS, TOP_TO_BOTTOM, is_shown, set_threshold, threshold_of, verdict_of
 
 
 class Store(Writer):
     def __init__(self, path: Path) -> None:
         super().__init__(path, TOP_TO_BOTTOM)
         self.crs = self.layers["buildings"].crs()
+        if others := [role for role in PARTS if self.layers[role].crs() != self.crs]:
+            raise PluginError(f"In {path.name}, {others[0]} has another CRS than buildings. Reproject all its layers.")
 
-    def outlines(self, box: QgsRectangle) -> list[QgsFeature]:
-        """The buildings in a box that are not rejected."""
-        return list(self.layers["buildings"].getFeatures(QgsFeatureRequest(box).setFilterExpression(NOT_REJECTED)))
+    def _touched(self, role: str, shape: QgsGeometry) -> list[QgsFeature]:
+        near = self.layers[role].getFeatures(QgsFeatureRequest(shape.boundingBox()))
+        return [feature for feature in near if feature.geometry().intersects(shape)]
 
-    def building(self, number: int) -> Building:
-        request = QgsFeatureRequest().setFilterExpression(f"building_id = {int(number)}")
-        outlines = list(self.layers["buildings"].getFeatures(request))
-        if not outlines:
-            return {}
-        box = outlines[0].geometry().boundingBox()
-        request.setFilterRect(box.buffered(box.width()))
-        return {"buildings": outlines, **{role: list(self.layers[role].getFeatures(request)) for role in PARTS[1:]}}
+    def buildings(self, shape: QgsGeometry, rejected: bool = False, hidden: bool = False) -> list[QgsFeature]:
+        """Those that a shape touches: the standing or the `rejected` ones, and if asked those below the threshold."""
+        least = 0.0 if hidden else threshold_of(self.path)
+        touched = self._touched("buildings", shape)
+        return [each for each in touched if (verdict_of(each) == "rejected") == rejected and is_shown(each, least)]
 
-    def next_number(self) -> int:
-        request = QgsFeatureRequest().addOrderBy("building_id", False, False).setLimit(1)
-        return int(next((last["building_id"] for last in self.layers["buildings"].getFeatures(request)), 0)) + 1
+    def at(self, role: str, shape: QgsGeometry) -> list[QgsFeature]:
+        """The features that a shape touches, of the standing buildings that show."""
+        numbers = [each["building_id"] for each in self.buildings(shape)]
+        return [feature for feature in self._touched(role, shape) if feature["building_id"] in numbers]
 
     def allow_verdicts(self) -> None:
         """Adds the `review` field, if the file has none yet."""
         if self.layers["buildings"].fields().lookupField("review") < 0:
-            # Declared in a URI, since Qt 5 and Qt 6 name a field's type differently.
-            self.add_fields("buildings", QgsVectorLayer("None?field=review:string(0)", "", "memory").fields().toList())
-            set_threshold(self.path, threshold_of(self.path))
+            self.check_not_in_edit_mode()
+            change_fields(self.path, {"buildings": ({}, {"review": "TEXT"})})
+            self.reload_fields()
 
-    def copy(self, role: str, feature: QgsFeature, **changes: Any) -> QgsFeature:
-        names = (set(feature.fields().names()) & set(self.layers[role].fields().names())) - {"fid"}
-        return self.feature(role, feature.geometry(), **{**{name: feature[name] for name in names}, **changes})
+    def reload_fields(self) -> None:
+        super().reload_fields()
+        set_threshold(self.path, threshold_of(self.path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..client.imagery import WEB_METRES, Imagery
@@ -11,10 +12,12 @@ from ..common import PluginError, setting
 from ..editing.layers import shown_layers
 from ..roofs.layers import ROLE
 from ..roofs.request import DETAILS
+from ..roofs.review import complete_area
+from ..roofs.store import Store
 from ..widgets.area_picker import WAYS, AreaPicker
 from ..widgets.fields import LAYERS, MODES, PathField, choice, layer_box, remembered_choice
 from ..widgets.model_picker import ModelPicker
-from .sources import LABEL_KINDS, RoofSources, WindowSources
+from .sources import LABEL_KINDS, RoofSources, WindowSources, detail_of, results_behind
 
 COMPLETE = "Where every building has a label. Only there does the model learn what is not a building."
 ROOF_LABELS = "Roofs that you have reviewed, or a layer of footprints, roof faces or roof edges"
@@ -28,7 +31,7 @@ class RoofForm:
         self.imagery = layer_box(LAYERS.RasterLayer)
         self.labels = layer_box(LAYERS.PolygonLayer | LAYERS.LineLayer, ROOF_LABELS)
         self.label_kind, self.base = choice(LABEL_KINDS), ModelPicker("roofs", base=True)
-        # Not remembered, since a wrong area would teach that buildings are none.
+        # Not remembered, since a wrong area would train the model that buildings are none.
         self.complete = AreaPicker(iface, choice({"": "Nowhere", **WAYS, "layer": "All the imagery"}))
         self.complete.setToolTip(COMPLETE)
         self.detail = remembered_choice("train_detail", DETAILS, setting("detail", "main"))
@@ -41,16 +44,27 @@ class RoofForm:
             "Complete in": self.complete,
             "Start from": self.base,
         }
-        self._is_chosen = False
-        self.labels.activated.connect(lambda: setattr(self, "_is_chosen", True))
+        self._chosen: set[str] = set()
+        self.labels.activated.connect(lambda: self._chosen.add("labels"))
+        self.labels.layerChanged.connect(lambda: self._follow_labels())
+        self.detail.activated.connect(lambda: self._chosen.add("detail"))
 
-    def suggest(self, results: Any) -> None:
-        """Takes the current results for the labels, until the user chooses others."""
-        if results and not self._is_chosen:
-            for layer in (
-                layer for layer in shown_layers(ROLE, results.path) if "layername=buildings" in layer.source()
-            ):
-                self.labels.setLayer(layer)
+    def suggest(self, results: Store | None) -> None:
+        """Takes the current results for the labels, with their detail and finished areas, unless the user chose."""
+        if not results:
+            self.complete.offer("", None, QgsCoordinateReferenceSystem())
+            return
+        self.complete.offer("Reviewed areas", complete_area(results), results.crs)
+        if "labels" not in self._chosen:
+            for layer in shown_layers(ROLE, results.path):
+                if layer.customProperty(ROLE) == "buildings":
+                    self.labels.setLayer(layer)
+        self._follow_labels()
+
+    def _follow_labels(self) -> None:
+        labels = self.labels.currentLayer()
+        if "detail" not in self._chosen and labels and (results := results_behind(labels)):
+            self.detail.setCurrentIndex(self.detail.findData(detail_of(results)))
 
     def sources(self) -> RoofSources:
         imagery, labels = self.imagery.currentLayer(), self.labels.currentLayer()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsCoordinateTransform,
     QgsCoordinateTransformContext,
-    QgsFeatureRequest,
+    QgsCsException,
     QgsGeometry,
     QgsRectangle,
     QgsVectorLayer,
@@ -20,6 +22,7 @@ from ..client.engine import Engine
 from ..client.imagery import Imagery
 from ..client.vectors import Vectors, copy_layers
 from ..common import IsCancelled, PluginError, Report
+from ..editing.transaction import opened
 from ..files import file_of, open_layer
 from ..geometry import to_hex
 from ..roofs.layers import PARTS
@@ -36,6 +39,15 @@ def results_behind(layer: QgsVectorLayer) -> Path | None:
     return None
 
 
+def detail_of(results: Path) -> str:
+    """The detail that the results were read at, unless a person has given outlines faces since."""
+    with opened(results) as file:
+        read_at = json.loads(file.GetMetadataItem("MANSARD_OPTIONS") or "{}").get("detail")
+        buildings = file.GetLayerByName("buildings")
+        buildings.SetAttributeFilter("faces > 1")
+        return "outline" if buildings.GetNextFeature() is None else "fine" if read_at == "fine" else "main"
+
+
 class RoofSources:
     """Made on the main thread. `complete` is in the imagery's CRS."""
 
@@ -50,18 +62,22 @@ class RoofSources:
         if self._results and labels.isModified():
             raise PluginError(f"Save your edits to {labels.name()} first.")
         self._imagery, self._complete, self.name = imagery, complete, imagery.name
-        self._labels = Vectors(labels)
+        self._labels, self._crs = Vectors(labels), labels.crs()
         self._layer_name = "buildings" if self._results else f"labels {labels.name()}".replace("|", " ")
         self._options = {"label_kind": label_kind, "detail": detail, "bands": imagery.bands}
 
     def _ground(self, path: Path) -> QgsGeometry:
         """Where imagery is needed."""
-        layer = open_layer(path, self._layer_name)
-        wanted = QgsFeatureRequest().setDestinationCrs(self._imagery.crs, QgsCoordinateTransformContext())
-        if self._results and "review" in layer.fields().names():
-            wanted.setFilterExpression("review IS NOT NULL")
-        features = layer.getFeatures(wanted.setFilterRect(self._imagery.extent))
-        shapes = [QgsGeometry.fromRect(feature.geometry().boundingBox()) for feature in features]
+        with opened(path) as file:
+            layer = file.GetLayerByName(self._layer_name)
+            if self._results and layer.FindFieldIndex("review", True) >= 0:
+                layer.SetAttributeFilter("review IS NOT NULL")
+            boxes = [each.GetGeometryRef().GetEnvelope() for each in layer if each.GetGeometryRef() is not None]
+        crs = self._crs if self._results else self._imagery.crs
+        moved = QgsGeometry.collectGeometry([QgsGeometry.fromRect(QgsRectangle(w, s, e, n)) for w, e, s, n in boxes])
+        with suppress(QgsCsException):
+            moved.transform(QgsCoordinateTransform(crs, self._imagery.crs, QgsCoordinateTransformContext()))
+        shapes = [box for box in moved.asGeometryCollection() if box.boundingBoxIntersects(self._imagery.extent)]
         if not shapes:
             raise PluginError("No label is on the imagery. Review or draw some roofs, or check the layer's CRS.")
         return QgsGeometry.collectGeometry(shapes + (self._complete.asGeometryCollection() if self._complete else []))

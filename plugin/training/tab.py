@@ -15,7 +15,7 @@ from ..roofs.controller import RoofController
 from ..widgets.basic import button, form, scroll_to
 from ..widgets.fields import hinted, remembered_choice
 from .forms import RoofForm, WindowForm
-from .model_list import ModelList
+from .model_list import ModelList, announcement
 from .run import Run
 from .run_panel import RunPanel
 
@@ -34,11 +34,12 @@ class TrainTab(QWidget):
         self.minutes.valueChanged.connect(lambda minutes: remember("train_minutes", minutes))
         self.start = button("Train", self._start, "mActionStart")
         self.progress, self.models = RunPanel(roof_controller), ModelList(roof_controller)
-        fields = ("Teach", self.kind), ("Name", self.name), ("Time", self.minutes)
+        fields = ("Train for", self.kind), ("Name", self.name), ("Time", self.minutes)
         self._form = form(self, *fields, self.start, self.progress, self.models)
         self.kind.currentIndexChanged.connect(self._refresh)
         self.progress.busy.connect(self.start.setDisabled)
         self.progress.ended.connect(self._ended)
+        roof_controller.switched.connect(lambda: self.roofs.suggest(roof_controller.store))
         self._refresh()
 
     def _chosen(self) -> RoofForm | WindowForm:
@@ -74,18 +75,10 @@ class TrainTab(QWidget):
             return
         self.models.refresh(model)
         is_better = model.entry("verdict", "better")
-        text = (
-            "The new model is better, and is now selected."
-            if is_better
-            else "The new model is no better, and is not selected."
-        )
         self._iface.messageBar().pushMessage(
-            "Mansard", text, Qgis.MessageLevel.Success if is_better else Qgis.MessageLevel.Info, 10
+            "Mansard", announcement(model), Qgis.MessageLevel.Success if is_better else Qgis.MessageLevel.Info, 10
         )
         scroll_to(self.models)
 
     def leave_map(self) -> None:
-        area = self.roofs.complete
-        self._iface.mapCanvas().unsetMapTool(area.tool)
-        area.tool.deleteLater()
-        area.outline.hide()
+        self.roofs.complete.leave_map()

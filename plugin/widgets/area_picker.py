@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QWidget
 from ..common import PluginError
 from ..editing.map_tool import Highlight
 from ..editing.polygon_tool import PolygonTool
-from ..geometry import POLYGONS, area_on
+from ..geometry import POLYGONS, area_on, reprojected
 from .basic import button, row
 
 WAYS = {"view": "Current view", "drawn": "Drawn polygon", "selection": "Selected polygons", "layer": "Whole layer"}
@@ -23,6 +23,7 @@ class AreaPicker(QWidget):
     def __init__(self, iface: Any, way: QComboBox) -> None:
         super().__init__()
         self._iface, self._canvas = iface, iface.mapCanvas()
+        self._offered: tuple[QgsGeometry, QgsCoordinateReferenceSystem] | None = None
         self._drawn: tuple[QgsGeometry, QgsCoordinateReferenceSystem] | None = None
         self.tool, self.outline = PolygonTool(self._canvas), Highlight(self._canvas, fill=0)
         self.tool.drawn.connect(self._keep)
@@ -44,8 +45,22 @@ class AreaPicker(QWidget):
         self.draw.setVisible(drawing)
         self.outline.hide()
         self._drawn = None
+        if self.way.currentData() == "offered" and self._offered:
+            self.outline.show(*self._offered)
         (self._canvas.setMapTool if drawing else self._canvas.unsetMapTool)(self.tool)
         self.changed.emit()
+
+    def offer(self, label: str, area: QgsGeometry | None, crs: QgsCoordinateReferenceSystem) -> None:
+        """A further choice, which is taken when its area is a new one. No area takes the choice away."""
+        if area and self._offered and area.equals(self._offered[0]):
+            return
+        self._offered, place = (area, crs) if area else None, self.way.findData("offered")
+        if place >= 0:
+            self.way.setCurrentIndex(0 if place == self.way.currentIndex() else self.way.currentIndex())
+            self.way.removeItem(place)
+        if area:
+            self.way.addItem(label, "offered")
+            self.way.setCurrentIndex(self.way.count() - 1)
 
     def _view_moved(self) -> None:
         if self.way.currentData() == "view":
@@ -59,6 +74,8 @@ class AreaPicker(QWidget):
 
     def _chosen(self) -> tuple[QgsGeometry | None, QgsCoordinateReferenceSystem]:
         way, layer = self.way.currentData(), self._iface.activeLayer()
+        if way == "offered" and self._offered:
+            return self._offered
         if way == "drawn":
             if not self._drawn:
                 raise PluginError("Draw the area on the map: click its corners, and right-click to finish.")
@@ -77,3 +94,13 @@ class AreaPicker(QWidget):
     def area(self, imagery: QgsRasterLayer) -> QgsGeometry:
         """In the imagery's CRS."""
         return area_on(imagery.extent(), imagery.crs(), *self._chosen())
+
+    def shape_in(self, crs: QgsCoordinateReferenceSystem) -> QgsGeometry | None:
+        """None for the whole layer."""
+        area, own = self._chosen()
+        return None if area is None else reprojected(area.densifyByCount(4), own, crs).makeValid()
+
+    def leave_map(self) -> None:
+        self._canvas.unsetMapTool(self.tool)
+        self.tool.deleteLater()
+        self.outline.hide()

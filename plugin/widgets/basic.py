@@ -14,11 +14,13 @@ from qgis.PyQt.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
     QLabel,
+    QLayout,
     QMessageBox,
     QProgressBar,
     QPushButton,
     QScrollArea,
     QToolButton,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -31,6 +33,20 @@ def note(text: str = "") -> QLabel:
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setWordWrap(True)
     return label
+
+
+class Status(QLabel):
+    """A note that takes no room while it is empty."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.hide()
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setHidden(not text)
 
 
 def button(text: str, on_click: Callable[[], Any], icon: str = "", tip: str = "") -> QPushButton:
@@ -57,6 +73,14 @@ def row(*widgets: QWidget) -> QHBoxLayout:
     layout = QHBoxLayout()
     for widget in widgets:
         layout.addWidget(widget)
+    return layout
+
+
+def column(parent: QWidget, *items: QWidget | QLayout) -> QVBoxLayout:
+    layout = QVBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for item in items:
+        (layout.addLayout if isinstance(item, QLayout) else layout.addWidget)(item)
     return layout
 
 

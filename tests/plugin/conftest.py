@@ -4,6 +4,7 @@ import json
 import subprocess
 import zipfile
 from pathlib import Path
+from traceback import print_exception
 from types import SimpleNamespace
 
 import pytest
@@ -33,7 +34,10 @@ def installed(plugin_zip):
         zipped.extractall(Path(QgsApplication.qgisSettingsDirPath(), "python", "plugins"))
     utils.updateAvailablePlugins()
     utils.sys.path_importer_cache.clear()
-    assert utils.loadPlugin("mansard") and utils.startPlugin("mansard")
+    with pytest.MonkeyPatch.context() as patch:
+        # QGIS would keep the traceback for a dialog.
+        patch.setattr(utils, "showException", lambda kind, error, trace, *_, **__: print_exception(kind, error, trace))
+        assert utils.loadPlugin("mansard") and utils.startPlugin("mansard")
     utils.iface.mainWindow().resize(1400, 950)
 
 

@@ -12,6 +12,7 @@ from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtWidgets import QApplication
 
 ENGINE_PYTHON = os.environ.get("MANSARD_PYTHON")
+PARTS = "buildings", "faces", "edges", "corners"
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
@@ -58,6 +59,8 @@ class Driver:
         self.roof_controller, self.dock = self.plugin.roof_controller, self.plugin.dock
         self.run, self.results = self.dock.run, self.dock.results
         self.roof_controller.failed.connect(self.errors.append)
+        self.remarks = []
+        self.roof_controller.said.connect(self.remarks.append)
         self.dock.tabs.setCurrentIndex(0)
         self.run.footprints.setLayer(None)
         self.run.output.setFilePath("")
@@ -86,6 +89,7 @@ class Driver:
     def settle(self):
         from mansard.plugin.client.tasks import Task
 
+        QApplication.processEvents()
         self.qtbot.waitUntil(lambda: not Task.running, timeout=180_000)
 
     def vectorize(self):
@@ -101,7 +105,8 @@ class Driver:
         return self.plugin.engine.worker.process
 
     def use(self, tool):
-        self.press(self.results.buttons[tool])
+        if not self.results.buttons[tool].isChecked():
+            self.press(self.results.buttons[tool])
         self.settle()
 
     def _pixel(self, point):
@@ -128,6 +133,39 @@ class Driver:
         self.qtbot.mouseRelease(view, LEFT, pos=self._pixel(end))
         self.settle()
 
-    def shown(self, name):
+    def layer(self, name):
         (layer,) = QgsProject.instance().mapLayersByName(name)
-        return list(layer.getFeatures())
+        return layer
+
+    def shown(self, name):
+        return list(self.layer(name).getFeatures())
+
+    def building(self, number):
+        """Its features in each layer."""
+        path = self.roof_controller.store.path
+        return {name: [each for each in features(path, name) if each["building_id"] == number] for name in PARTS}
+
+    @contextmanager
+    def editing(self, name):
+        """A session of QGIS's own edit mode."""
+        (layer := self.layer(name)).startEditing()
+        yield layer
+        assert layer.commitChanges(), layer.commitErrors()
+        self.settle()
+
+    def add_notes(self):
+        """A column `note` in each layer, which names the feature."""
+        for name in PARTS:
+            with self.editing(name) as layer:
+                layer.addAttribute(QgsVectorLayer("None?field=note:string(0)", "", "memory").fields()[0])
+                for each in list(layer.getFeatures()):
+                    layer.changeAttributeValue(each.id(), layer.fields().indexOf("note"), f"{name[0]}{each.id()}")
+
+    def contents(self, fields=None):
+        """All that the results hold, or just some fields."""
+        tables = {name: features(self.roof_controller.store.path, name) for name in PARTS}
+        return {
+            (name, each.id()): (each.geometry().asWkt(), [each[field] for field in fields or each.fields().names()])
+            for name, own in tables.items()
+            for each in own
+        }

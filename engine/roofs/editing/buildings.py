@@ -9,7 +9,7 @@ from ...frames import as_complex, as_points, polygons_in
 from ..measurement.columns import Layers
 from .draft import Building, Draft
 from .faces import SNAP_M, cells, outline_of, tiled, valid, vertices, without_straight_corners
-from .moves import STRAIGHT_DEGREES
+from .moves import STRAIGHT_DEGREES, WALL_M
 from .neighbours import SMALLEST_M2, settle
 
 GAP_M = 2.0
@@ -56,11 +56,14 @@ def merge(draft: Draft, points: shapely.Geometry) -> None:
     kept, other = sorted(map(draft.at, points.geoms), key=lambda each: -each.outline.area)
     if kept is other:
         raise InputError("Click two different buildings.")
-    faces = np.concatenate([kept.faces, other.faces])
+    joining = valid(shapely.snap(other.faces, shapely.extract_unique_points(kept.outline), WALL_M))
+    faces = np.concatenate(
+        [valid(shapely.snap(kept.faces, shapely.multipoints(as_points(vertices(joining))), WALL_M)), joining]
+    )
     outline = outline_of(faces)
     closed = outline.buffer(GAP_M / 2, join_style="mitre").buffer(-GAP_M / 2, join_style="mitre")
     gaps = valid(closed.difference(outline.buffer(SNAP_M / 2, join_style="mitre")))
-    gaps = gaps[shapely.dwithin(gaps, kept.outline, SNAP_M) & shapely.dwithin(gaps, other.outline, SNAP_M)]
+    gaps = gaps[shapely.dwithin(gaps, kept.outline, WALL_M) & shapely.dwithin(gaps, other.outline, WALL_M)]
     bridged = shapely.union_all([outline, *shapely.buffer(gaps, SNAP_M, join_style="mitre")])
     outlines = valid(shapely.snap(bridged, shapely.extract_unique_points(outline), 5 * SNAP_M))
     if len(outlines) != 1:

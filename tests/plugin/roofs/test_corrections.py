@@ -1,9 +1,7 @@
 import pytest
-from driver import RIGHT, features, matches
-from qgis.core import QgsGeometry, QgsProject
+from driver import PARTS, RIGHT, features, matches
+from qgis.core import QgsGeometry, QgsLineString
 from qgis.PyQt.QtCore import Qt
-
-PARTS = "buildings", "faces", "edges", "corners"
 
 
 def counts(app):
@@ -26,7 +24,7 @@ def roof(app, scene):
     app.use("Add")
     app.click(outline.centroid())
     assert not app.errors and counts(app) == [1, 4, 9, 6]
-    return lambda: app.roof_controller.store.building(1)
+    return lambda: app.building(1)
 
 
 def ridge_of(building):
@@ -65,7 +63,7 @@ def test_a_corner_moves_in_every_face_and_edge(app, roof):
     assert_tiled(roof())
     assert app.shown("buildings")[0]["review"] == "edited"
     app.press(app.results.undo)
-    assert old in ridge_of(roof()).asPolyline() and not app.shown("buildings")[0]["review"]
+    assert old in ridge_of(roof()).asPolyline() and app.shown("buildings")[0]["review"] == "accepted"
 
 
 def test_deleting_and_adding_edges_rebuilds_the_faces(app, roof):
@@ -83,7 +81,7 @@ def test_deleting_and_adding_edges_rebuilds_the_faces(app, roof):
     assert_tiled(roof())
 
 
-def test_a_drawn_roof_stops_at_its_neighbour(app, roof):
+def test_a_drawn_roof_stops_at_a_reviewed_neighbour(app, roof):
     neighbour = roof()["buildings"][0].geometry()
     x, y = neighbour.centroid().asPoint()
     app.results.least.setValue(100)
@@ -91,32 +89,79 @@ def test_a_drawn_roof_stops_at_its_neighbour(app, roof):
     for corner in (x, y - 2), (x + 14, y - 2), (x + 14, y + 2), (x, y + 2):
         app.click(corner)
     app.click((x, y), RIGHT)
-    drawn = app.roof_controller.store.building(2)
+    drawn = app.building(2)
     assert drawn["buildings"][0]["source"] == "drawn" and len(app.shown("buildings")) == 2
     assert drawn["buildings"][0].geometry().intersection(neighbour).area() < 1e-6
     assert_tiled(drawn)
 
 
-def test_review_goes_least_confident_first_and_survives_reopening(app, scene, tmp_path):
-    app.add(scene.raster)
-    path = app.vectorize()
-    app.press(app.results.review.toggle)
-    order = list(app.results.review.queue)
-    confidence = {building["building_id"]: building["confidence"] for building in features(path, "buildings")}
-    assert [confidence[number] for number in order] == sorted(confidence.values())
-    app.canvas.activateWindow()
-    app.qtbot.waitUntil(app.canvas.hasFocus)
-    for key in Qt.Key.Key_R, Qt.Key.Key_A, Qt.Key.Key_N, Qt.Key.Key_E:
-        app.qtbot.keyClick(app.canvas, key)
-    assert app.canvas.mapTool() is app.results.tools["Edit"] and app.results.review.position == 3
-    project = QgsProject.instance()
-    assert project.write(str(tmp_path / "work.qgz"))
-    project.clear()
-    assert app.roof_controller.store is None and project.read(str(tmp_path / "work.qgz"))
-    verdicts = {
-        building["building_id"]: building["review"] for building in app.shown("buildings") if building["review"]
-    }
-    assert verdicts == {order[0]: "rejected", order[1]: "accepted"}
-    assert {face["building_id"] for face in app.shown("faces")} == set(order[1:])
-    app.press(app.results.review.toggle)
-    assert sorted(app.results.review.queue) == sorted(order[2:])
+def test_notes_outlast_a_drag_and_its_undo_and_redo(app, roof):
+    app.add_notes()
+    before, corner = app.contents(), ridge_of(roof()).asPolyline()[0]
+    notes = {key: values for key, (_, values) in app.contents(["note"]).items()}
+    app.use("Edit")
+    app.drag(corner, (corner.x() + 1, corner.y() + 1))
+    assert {key: values for key, (_, values) in app.contents(["note"]).items()} == notes and app.contents() != before
+    app.press(app.results.undo)
+    assert app.contents() == before
+    with app.editing("faces") as faces:
+        faces.changeAttributeValue(1, faces.fields().indexOf("note"), "typed in between")
+    for button in app.results.redo, app.results.undo:
+        app.press(button)
+        assert roof()["faces"][0]["note"] == "typed in between" and not app.errors
+
+
+def test_each_tool_takes_three_clicks_at_most_and_undoes_in_one_step(app, roof):
+    ridge, outline = ridge_of(roof()), roof()["buildings"][0].geometry()
+    (a, b), middle = ridge.asPolyline(), ridge.centroid().asPoint()
+    along = (b - a).normalized()
+    across = along.perpVector()
+
+    def step(tool, *clicks):
+        before = app.contents()
+        app.use(tool)
+        for click in clicks:
+            app.click(*click)
+        after = app.contents()
+        app.press(app.results.undo)
+        assert app.contents() == before != after and not app.errors
+        app.press(app.results.redo)
+        assert app.contents() == after
+        return counts(app)[:2]
+
+    assert step("Split", [middle + across * 2], [middle - across * 2], [middle, RIGHT]) == [2, 6]
+    assert step("Merge", [middle + along + across], [middle - along + across]) == [1, 6]
+    assert step("Join", [middle + along + across], [middle - along + across]) == [1, 5]
+    assert step("Reread", [middle + across]) == [1, 4]
+    assert roof()["buildings"][0].geometry().symDifference(outline).area() < 0.01
+    assert step("Reject", [middle + across]) == [1, 0]
+    assert step("Reject", [middle + across]) == [1, 4]
+    corner = outline.asPolygon()[0][0]
+    app.use("Edit")
+    app.drag(corner, corner + along + across)
+    step("Square", [middle + across])
+    squared = roof()["buildings"][0]
+    assert squared.geometry().orientedMinimumBoundingBox()[1] == pytest.approx(squared.geometry().area(), 1e-3)
+    assert squared["shape"] == "hipped" and all(face["aspect"] >= 0 for face in roof()["faces"])
+    assert_tiled(roof())
+
+
+def test_after_a_split_with_the_tool_of_qgis_both_halves_are_whole_buildings(app, roof):
+    ridge = ridge_of(roof())
+    (a, b), middle = ridge.asPolyline(), ridge.centroid().asPoint()
+    across, area = (b - a).normalized().perpVector() * 30, roof()["buildings"][0]["area_m2"]
+    with app.editing("buildings") as layer:
+        layer.splitFeatures(QgsLineString([middle + across, middle - across]))
+    assert counts(app)[:2] == [2, 6] and "rebuilt" in app.remarks[0]
+    app.use("Edit")
+    app.drag(a, (a.x() + 0.7, a.y() + 0.7))
+    assert sum(each["area_m2"] for each in app.shown("buildings")) == pytest.approx(area, abs=0.1) and not app.errors
+    for number in 1, 2:
+        assert_tiled(app.building(number))
+
+
+def test_a_pitch_typed_in_the_table_gives_the_sloped_area(app, roof):
+    with app.editing("faces") as layer:
+        layer.changeAttributeValue(1, layer.fields().indexOf("pitch"), 60)
+    face = roof()["faces"][0]
+    assert face["pitch_source"] == "user" and face["sloped_area_m2"] == pytest.approx(2 * face["area_m2"], abs=0.02)

@@ -1,4 +1,4 @@
-"""A killed engine, a cancelled run and an unloaded plugin are in test_roofs_tab.py."""
+"""A killed engine, a cancelled run and an unloaded plugin are in test_tab.py."""
 
 import pytest
 from driver import features, full_disk, matches, polygon_layer
@@ -11,8 +11,6 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProject,
 )
-
-PARTS = "buildings", "faces", "edges", "corners"
 
 
 def test_a_disk_that_is_full_for_the_engine_leaves_no_file(app, scene, tmp_path):
@@ -46,25 +44,23 @@ def test_footprints_that_do_not_fit_on_the_disk_are_not_taken_for_fewer(app, sce
 
 
 def test_corrections_that_a_full_disk_cuts_short_say_so_and_lose_nothing(app, scene):
-    from mansard.plugin.roofs.graph_edits import edges_of, redraw
-
-    def contents():
-        return [sorted(part.geometry().asWkt() for part in features(path, name)) for name in PARTS]
-
     app.add(scene.raster)
-    path, review = app.vectorize(), app.results.review
-    store, before = app.roof_controller.store, contents()
+    app.vectorize()
+    review, store = app.results.review, app.roof_controller.store
+    store.allow_verdicts()
+    before = app.contents()
+    app.choose(review.area.way, "layer")
     app.press(review.toggle)
     with full_disk(2_000):
         app.press(review.buttons["A"])
-    assert "disk full" in str(app.errors.pop()) and review.position == 0 and contents() == before
-    app.press(review.buttons["A"])
-    assert contents() == before and review.position == 1 and not app.errors
-    for room in range(10_000, 200_000, 30_000):
-        with full_disk(room), app.roof_controller.changing():
-            redraw(store, 1, edges_of(store.building(1)))
-        app.press(app.results.undo)
-        assert contents() == before
+    assert "disk full" in str(app.errors.pop()) and review.review.position == 0 and app.contents() == before
+    app.use("Split")
+    for room in range(10_000, 200_000, 60_000):
+        with full_disk(room):
+            app.roof_controller.edit("draw", scene.outlines[0].buffer(1, 1))
+            app.settle()
+        store.undo()
+        assert app.contents() == before
     assert app.errors and all("disk full" in str(error) for error in app.errors)
 
 

@@ -73,8 +73,7 @@ def test_cancelling_keeps_what_is_done(app, town, monkeypatch):
         lambda: bool(app.roof_controller.store and app.roof_controller.store.layers["coverage"].featureCount()),
         timeout=120_000,
     )
-    app.results.tools["Draw"].drawn.emit(town.outlines[-1])
-    assert "still reading" in str(app.errors.pop())
+    assert app.roof_controller.is_filling(app.roof_controller.store)
     app.press(app.run.progress.cancel)
     app.settle()
     covered = QgsGeometry.unaryUnion([part.geometry() for part in app.shown("coverage")])

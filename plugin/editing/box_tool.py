@@ -1,4 +1,4 @@
-"""Click a building, or drag a box round it."""
+"""Click a place, or drag a box."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from typing import Any
 from qgis.core import QgsGeometry, QgsRectangle
 from qgis.PyQt.QtCore import pyqtSignal
 
-from ..editing.map_tool import DRAG_PX, LEFT, Tool
+from .map_tool import DRAG_PX, LEFT, Tool
 
 
-class PickTool(Tool):
+class BoxTool(Tool):
     picked = pyqtSignal(QgsGeometry)
     """A point or a box, in the map's CRS."""
     _pressed: Any = None
