@@ -13,12 +13,13 @@ from qgis.PyQt.QtWidgets import QFrame, QMessageBox, QTabWidget, QVBoxLayout, QW
 from .client.environment import State, state
 from .common import PluginError
 from .facades.tab import FacadesTab
+from .roofs.changes.panel import ComparePanel
 from .roofs.controller import RoofController
 from .roofs.results_panel import ResultsPanel
 from .roofs.run_panel import RunPanel
 from .setup.tab import EngineTab
 from .training.tab import TrainTab
-from .widgets.basic import button
+from .widgets.basic import button, section
 
 
 def _page(*widgets: QWidget, stretch: bool = True) -> QgsScrollArea:
@@ -42,10 +43,11 @@ class Dock(QgsDockWidget):
         self._iface, self._roof_controller = iface, roof_controller
         self.run = RunPanel(iface, roof_controller)
         self.results, self.engine = ResultsPanel(iface, roof_controller, self.run), EngineTab(roof_controller)
+        self.compare = ComparePanel(iface, roof_controller)
         self.facades = FacadesTab(iface, roof_controller)
         self.train = TrainTab(iface, roof_controller, self.facades.controller)
         self.tabs = QTabWidget()
-        self.tabs.addTab(_page(self.run, self.results), "Roofs")
+        self.tabs.addTab(_page(section("Vectorize", self.run, "run", False), self.results, self.compare), "Roofs")
         self.tabs.addTab(_page(self.facades, stretch=False), "Façades")
         self.tabs.addTab(_page(self.train), "Train")
         self.tabs.addTab(self.engine, "Engine")
@@ -82,5 +84,5 @@ class Dock(QgsDockWidget):
 
     def leave_map(self) -> None:
         """Takes back all that the panel has put on the map canvas."""
-        for part in self.run.area, self.results, self.facades, self.train:
+        for part in self.run.area, self.results, self.compare, self.facades, self.train:
             part.leave_map()

@@ -27,8 +27,8 @@ class ReviewKeys(QWidget):
         for shortcut in self.shortcuts:
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             shortcut.activated.connect(self.buttons[shortcut.key().toString()].click)
-        buttons = list(self.buttons.values())
-        column(self, row(*buttons[:-2]), row(*buttons[-2:]))
+        column(self, keys := row(*self.buttons.values()))
+        keys.setSpacing(2)
 
     def set_active(self, is_active: bool) -> None:
         self.setVisible(is_active)

@@ -21,10 +21,11 @@ from .feature_queue import FeatureQueue
 from .layers import ROLE, TOP_TO_BOTTOM, mark
 from .request import RoofRequest
 from .store import Store
+from .updating import RoofUpdate
 
 STOPPED = (
     "Stopped. What was done is kept, and coverage shows how far it got. "
-    "Run the same area again to go on from there, into a new file."
+    "Update results reads the rest; Vectorize roofs goes on from there, into a new file."
 )
 
 
@@ -127,6 +128,18 @@ class RoofController(LayerObserver):
         self.run = Task("Vectorizing roofs", work, done).start()
         return self.run
 
+    def update(self, store: Store, request: RoofRequest) -> Task:
+        """Runs again into open results, and keeps a person's work."""
+        update = RoofUpdate(store, request)
+
+        def work(task: Task) -> None:
+            update.run(self.engine, task.report, task.isCanceled)
+
+        def apply(_: None) -> None:
+            self.ended.emit(update.apply())
+
+        return self.ask("Updating roofs", work, apply, unchanged="Stopped. The results are as they were.")
+
     def edit(self, name: str, place: QgsGeometry | None, store: Store | None = None, **options: Any) -> None:
         """Has the engine make a correction, at a place in the results' CRS, as one step to undo."""
         if store := store or self.store:
@@ -141,17 +154,22 @@ class RoofController(LayerObserver):
         if store := self.store:
             self.edits.add(lambda: act(store))
 
-    def ask(self, title: str, work: Callable[[Task], Any], use: Callable[[Any], None], quiet: bool = True) -> Task:
-        """Has the engine do one job at a time. Its result is used in turn with the corrections."""
+    def ask(self, title: str, work: Callable[[Task], Any], use: Callable[[Any], None], unchanged: str = "") -> Task:
+        """Has the engine do one job at a time. Its result is used in turn with the corrections.
+
+        A job with words for when it leaves the results `unchanged` is a run, and shows among QGIS's tasks.
+        """
         if self.run:
             raise PluginError("The engine is still reading. Try again when it has finished.")
 
         def finish(task: Task) -> None:
             self.run = None
+            if unchanged:
+                self.ended.emit(unchanged)
             if task.error:
                 raise task.error
             if not task.cancelled:
                 use(task.value)
 
-        self.run = Task(title, work, lambda task: self.edits.add(lambda: finish(task)), quiet).start()
+        self.run = Task(title, work, lambda task: self.edits.add(lambda: finish(task)), quiet=not unchanged).start()
         return self.run

@@ -18,6 +18,10 @@ WITH_SOURCE = {"faces": ("aspect", "pitch"), "edges": ("role",)}
 """The measures that a user may type over."""
 
 
+def _stored_fields(layer: QgsVectorLayer) -> list[str]:
+    return list(layer.dataProvider().fields().names())
+
+
 class OutsideEdits(QObject):
     """A file is checked when it becomes current, and after an edit session in which a shape or an id changed."""
 
@@ -25,7 +29,7 @@ class OutsideEdits(QObject):
         super().__init__(controller)
         self._controller = controller
         self._watched: set[str] = set()
-        self._is_reshaped = self._has_other_fields = False
+        self._is_reshaped = False
         self._typed: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
         self._soon = delay(0, self._catch_up)
         self._soon.setParent(self)
@@ -43,19 +47,15 @@ class OutsideEdits(QObject):
         for layer in (layer for key, layer in layers.items() if key not in self._watched):
             layer.editingStarted.connect(self._started)
             layer.beforeCommitChanges.connect(self._note_changes)
-            layer.editingStopped.connect(self._stopped)
-            layer.subsetStringChanged.connect(self._filtered)
+            for signal in layer.editingStopped, layer.subsetStringChanged, layer.updatedFields:
+                signal.connect(self._catch_up_soon)
         self._watched = set(layers)
 
     def _started(self) -> None:
         if store := self._controller.store:
             store.revision += 1
 
-    def _filtered(self) -> None:
-        self._soon.start()
-
-    def _stopped(self) -> None:
-        self._has_other_fields = True
+    def _catch_up_soon(self) -> None:
         self._soon.start()
 
     def _note_changes(self) -> None:
@@ -80,8 +80,8 @@ class OutsideEdits(QObject):
         if not store or any(layer.isEditable() for layer in store.shown()):
             return
         with self._controller.changing():
-            if self._has_other_fields:
-                self._has_other_fields = False
+            shown = shown_layers(ROLE, store.path)
+            if any(_stored_fields(each) != _stored_fields(store.layers[each.customProperty(ROLE)]) for each in shown):
                 store.reload_fields()
             set_threshold(store.path, threshold_of(store.path))
             if state() not in (State.READY, State.OWN) or self._controller.is_filling(store):

@@ -11,6 +11,7 @@ from qgis.PyQt.QtWidgets import QGroupBox, QLabel, QSlider, QVBoxLayout
 from ..widgets.basic import button, row
 from ..widgets.fields import ResultsPicker
 from .controller import RoofController
+from .exporting.menu import ExportMenu
 from .layers import set_threshold, threshold_of
 from .outside_edits import OutsideEdits
 from .review_panel import ReviewPanel
@@ -33,11 +34,13 @@ class ResultsPanel(QGroupBox):
         self.grid = ToolGrid(iface.mapCanvas(), controller, run)
         self.tools, self.buttons = self.grid.tools, self.grid.buttons
         self.review = ReviewPanel(iface, controller, self.tools["Edit"])
+        self.export = ExportMenu(iface, controller, run.imagery.currentLayer)
         layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 6, 6, 6)
         layout.addLayout(first := row(self.files, self.undo, self.redo))
         first.setStretch(0, 1)
         layout.addLayout(row(QLabel("Confidence"), self.least, self.least_text))
-        for widget in self.grid, self.review:
+        for widget in self.grid, self.review, self.export:
             layout.addWidget(widget)
         controller.changed.connect(self._refresh)
         self._refresh()

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsGeometry
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import QShortcut, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ..editing.map_tool import Highlight, Tool
-from ..geometry import reprojected
+from ..editing.review_keys import ReviewKeys
 from ..widgets.area_picker import WAYS, AreaPicker
 from ..widgets.basic import Status, button, column, row, scroll_to
 from ..widgets.fields import choice
@@ -25,11 +22,10 @@ FINISHED = "The area is finished, and is now the Train tab's “Complete in”. 
 class ReviewPanel(QWidget):
     def __init__(self, iface: Any, controller: RoofController, edit_tool: Tool) -> None:
         super().__init__()
-        canvas = self._canvas = iface.mapCanvas()
+        canvas = iface.mapCanvas()
         self._controller, self._is_finished = controller, False
         self.review: Review | None = None
-        self.frame, self.border = Highlight(canvas, 1, 0), Highlight(canvas, 2, 0)
-        self.caption, self._steps = Status(), QWidget()
+        self.border, self.caption = Highlight(canvas, 2, 0), Status()
         self.area = AreaPicker(iface, choice({**WAYS, "layer": "Least confident first"}))
         self.area.way.setCurrentIndex(self.area.way.findData("layer"))
         self.area.setToolTip("Go through all the buildings by confidence, or through an area, nearest next")
@@ -42,14 +38,9 @@ class ReviewPanel(QWidget):
             "B": ("Back", lambda: controller.in_turn(lambda _: self._go(back=True))),
             "N": ("Next", lambda: controller.in_turn(lambda _: self._go())),
         }
-        self.buttons = {key: button(f"{name} ({key})", act) for key, (name, act) in actions.items()}
-        # The keys work on the map and in this panel, and only during a review.
-        self.shortcuts = [QShortcut(QKeySequence(key), parent) for key in actions for parent in (canvas, self)]
-        for shortcut in self.shortcuts:
-            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            shortcut.activated.connect(self.buttons[shortcut.key().toString()].click)
-        column(self._steps, row(*(self.buttons[key] for key in "ARE")), row(*(self.buttons[key] for key in "BN")))
-        column(self, first := row(self.toggle, self.area), self.caption, self._steps)
+        self.keys = ReviewKeys(canvas, self, actions)
+        self.buttons = self.keys.buttons
+        column(self, first := row(self.toggle, self.area), self.caption, self.keys)
         first.setStretch(1, 1)
         controller.switched.connect(self._stop)
         controller.changed.connect(self._refresh)
@@ -90,9 +81,7 @@ class ReviewPanel(QWidget):
             self._stop(f"That was the last building. You skipped {left:,}." if left else done)
             return
         if building := review.current():
-            self._canvas.setExtent(self._halo(review, building.geometry()).boundingBox().scaled(1.8))
-            self._canvas.refresh()
-            self._canvas.setFocus()
+            self.keys.point_at(building.geometry(), review.store.crs, zoom=True)
 
     def _count(self, review: Review) -> int:
         if not (left := review.left()) and review.area and not self._is_finished:
@@ -100,30 +89,22 @@ class ReviewPanel(QWidget):
             add_complete_area(review.store, review.area)
         return left
 
-    def _halo(self, review: Review, outline: QgsGeometry) -> QgsGeometry:
-        shape = reprojected(outline, review.store.crs, self._canvas.mapSettings().destinationCrs())
-        return shape.orientedMinimumBoundingBox()[0].buffer(shape.area() ** 0.5 / 8, 6)
-
     def _refresh(self) -> None:
         review = self.review
         self.toggle.setEnabled(bool(self._controller.store))
         self.toggle.setChecked(bool(review))
         self.area.setEnabled(bool(self._controller.store and not review))
-        self._steps.setVisible(bool(review))
-        for shortcut in self.shortcuts:
-            shortcut.setEnabled(bool(review))
-        self.frame.hide()
+        self.keys.set_active(bool(review))
         with self._controller.guard():
             if review and review.visited:
                 words = f"{self._count(review):,} left."
                 if building := review.current():
                     verdict = verdict_of(building) or "no verdict yet"
                     words += f" This one: confidence {confidence_of(building):.2f}, {verdict}."
-                    self.frame.show(self._halo(review, building.geometry()), self.area.tool.map_crs())
+                    self.keys.point_at(building.geometry(), review.store.crs)
                 self.caption.setText(words)
 
     def leave_map(self) -> None:
         self._stop()
         self.area.leave_map()
-        for shortcut in self.shortcuts:
-            shortcut.deleteLater()
+        self.keys.leave_map()

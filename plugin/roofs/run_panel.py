@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsGeometry, QgsRasterLayer
-from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsDoubleSpinBox
+from qgis.gui import QgsDoubleSpinBox
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...durations import duration
@@ -18,7 +18,7 @@ from ..files import new_output
 from ..geometry import ruler
 from ..widgets.area_picker import WAYS, AreaPicker
 from ..widgets.band_picker import BandPicker, StretchField
-from ..widgets.basic import Status, TaskBar, button, confirmed, form, note
+from ..widgets.basic import Status, TaskBar, button, confirmed, form, note, row, section
 from ..widgets.fields import LAYERS, OutputField, layer_box, remembered_choice
 from ..widgets.model_picker import ModelPicker
 from .controller import RoofController
@@ -27,6 +27,8 @@ from .request import DETAILS, RoofRequest
 
 ASK_FROM_SECONDS, GUESSED_SECONDS_PER_KM2 = 600, 40.0
 FOOTPRINTS = "Polygons that say which buildings exist. Their attributes carry over."
+UPDATE = "Run again into the open results. All that you have reviewed, drawn or noted stays."
+MORE = "More options"
 
 
 class RunPanel(QWidget):
@@ -51,35 +53,35 @@ class RunPanel(QWidget):
         self.output = OutputField("A new GeoPackage")
         self.estimate, self.progress, self.outcome = note(), TaskBar(), Status()
         self.start = button("Vectorize roofs", self._start, "mActionStart")
-        self.more = QgsCollapsibleGroupBoxBasic("More options")
+        self.update_results = button("Update results", lambda: self._start(is_update=True), "mActionRefresh", UPDATE)
         self._form = form(
-            self.more,
+            options := QWidget(),
             ("Bands", self.bands),
             ("Stretch", self.stretch),
             ("Fetch at", self.resolution),
             ("Footprints", self.footprints),
             ("Elevation", self.elevation),
             ("Save to", self.output),
-            self.model.terms,
         )
-        self._form.setContentsMargins(6, 6, 6, 6)
-        self.more.setCollapsed(setting("more_collapsed", True))
-        self.more.collapsedStateChanged.connect(lambda is_collapsed: remember("more_collapsed", is_collapsed))
+        self.more = section(MORE, options, "more_options", is_collapsed=True)
         form(
             self,
             ("Imagery", self.imagery),
             ("Area", self.area),
             ("Detail", self.detail),
             ("Model", self.model),
+            self.model.terms,
             self.more,
             self.estimate,
-            self.start,
+            row(self.start, self.update_results),
             self.progress,
             self.outcome,
         )
         self._soon = delay(30, self._refresh)
         for signal in self.imagery.layerChanged, self.area.changed, controller.changed:
             signal.connect(self._refresh_soon)
+        for box in self.footprints, self.elevation:
+            box.layerChanged.connect(self._refresh_soon)
         controller.ended.connect(self.outcome.setText)
         controller.switched.connect(self._forget_outcome)
         self._refresh()
@@ -124,19 +126,30 @@ class RunPanel(QWidget):
         ):
             field.setVisible(shown)
             self._form.labelForField(field).setVisible(shown)
+        chosen = {"footprints": self.footprints.currentLayer(), "elevation": self.elevation.currentLayer()}
+        in_use = ", ".join(name for name, own in chosen.items() if own is not None)
+        self.more.setTitle(f"{MORE}: with {in_use}" if in_use else MORE)
         try:
             self.estimate.setText(self._size()[1])
-            self.start.setEnabled(not self._controller.run)
+            self._enable(not self._controller.run)
         except PluginError as error:
             self.estimate.setText(str(error))
-            self.start.setEnabled(False)
+            self._enable(False)
 
-    def _start(self) -> None:
+    def _enable(self, is_ready: bool) -> None:
+        self.start.setEnabled(is_ready)
+        self.update_results.setEnabled(is_ready and bool(self._controller.store))
+
+    def _start(self, is_update: bool = False) -> None:
         with self._controller.changing():
             request, (seconds, size) = self.request(self.area.area(self.layer())), self._size()
             if seconds > ASK_FROM_SECONDS and not confirmed(self, f"{size} Start?"):
                 return
             if layer := self.footprints.currentLayer():
                 request.footprints = Vectors(layer)
-            self.progress.follow(self._controller.vectorize(request, self.output.new_file(new_output())), self.outcome)
-            self.start.setEnabled(False)
+            if is_update and (store := self._controller.store):
+                task = self._controller.update(store, request)
+            else:
+                task = self._controller.vectorize(request, self.output.new_file(new_output()))
+            self.progress.follow(task, self.outcome)
+            self._enable(False)

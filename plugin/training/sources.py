@@ -42,7 +42,7 @@ def results_behind(layer: QgsVectorLayer) -> Path | None:
 def detail_of(results: Path) -> str:
     """The detail that the results were read at, unless a person has given outlines faces since."""
     with opened(results) as file:
-        read_at = json.loads(file.GetMetadataItem("MANSARD_OPTIONS") or "{}").get("detail")
+        read_at = json.loads(file.GetLayer(0).GetMetadataItem("MANSARD_OPTIONS") or "{}").get("detail")
         buildings = file.GetLayerByName("buildings")
         buildings.SetAttributeFilter("faces > 1")
         return "outline" if buildings.GetNextFeature() is None else "fine" if read_at == "fine" else "main"

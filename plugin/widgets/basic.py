@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsApplication
-from qgis.gui import QgsMapCanvas, QgsMapTool
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapCanvas, QgsMapTool
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import (
@@ -19,12 +19,14 @@ from qgis.PyQt.QtWidgets import (
     QProgressBar,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from ..client.tasks import Task
+from ..common import remember, setting
 
 
 def note(text: str = "") -> QLabel:
@@ -52,6 +54,15 @@ class Status(QLabel):
 def button(text: str, on_click: Callable[[], Any], icon: str = "", tip: str = "") -> QPushButton:
     widget = QPushButton(QgsApplication.getThemeIcon(f"/{icon}.svg"), text) if icon else QPushButton(text)
     widget.setToolTip(tip)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def small_button(text: str, on_click: Callable[[], Any]) -> QToolButton:
+    """As narrow as its text allows, so that several share a row."""
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     widget.clicked.connect(lambda: on_click())
     return widget
 
@@ -84,7 +95,7 @@ def column(parent: QWidget, *items: QWidget | QLayout) -> QVBoxLayout:
     return layout
 
 
-def form(parent: QWidget, *rows: tuple[str, QWidget] | QWidget) -> QFormLayout:
+def form(parent: QWidget, *rows: tuple[str, QWidget] | QWidget | QLayout) -> QFormLayout:
     """Each row is a label and a field, or a widget as wide as both."""
     layout = QFormLayout(parent)
     layout.setContentsMargins(0, 0, 0, 0)
@@ -93,6 +104,17 @@ def form(parent: QWidget, *rows: tuple[str, QWidget] | QWidget) -> QFormLayout:
     for each in rows:
         layout.addRow(*(each if isinstance(each, tuple) else (each,)))
     return layout
+
+
+def section(title: str, content: QWidget, key: str, is_collapsed: bool) -> QgsCollapsibleGroupBoxBasic:
+    """A box that folds up, and remembers that under `key`."""
+    box = QgsCollapsibleGroupBoxBasic(title)
+    QVBoxLayout(box).addWidget(content)
+    box.layout().setContentsMargins(6, 6, 6, 6)
+    box.setScrollOnExpand(False)
+    box.setCollapsed(setting(f"{key}_collapsed", is_collapsed))
+    box.collapsedStateChanged.connect(lambda now: remember(f"{key}_collapsed", now))
+    return box
 
 
 def scroll_to(widget: QWidget) -> None:

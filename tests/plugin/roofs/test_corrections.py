@@ -1,5 +1,5 @@
 import pytest
-from driver import PARTS, RIGHT, features, matches
+from driver import PARTS, RIGHT, matches
 from qgis.core import QgsGeometry, QgsLineString
 from qgis.PyQt.QtCore import Qt
 
@@ -151,7 +151,7 @@ def test_after_a_split_with_the_tool_of_qgis_both_halves_are_whole_buildings(app
     (a, b), middle = ridge.asPolyline(), ridge.centroid().asPoint()
     across, area = (b - a).normalized().perpVector() * 30, roof()["buildings"][0]["area_m2"]
     with app.editing("buildings") as layer:
-        layer.splitFeatures(QgsLineString([middle + across, middle - across]))
+        layer.splitFeatures(QgsLineString([middle + across, middle - across]), True, False)
     assert counts(app)[:2] == [2, 6] and "rebuilt" in app.remarks[0]
     app.use("Edit")
     app.drag(a, (a.x() + 0.7, a.y() + 0.7))

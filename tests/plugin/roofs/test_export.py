@@ -29,7 +29,7 @@ def reject(app, number):
     from mansard.plugin.roofs.review import judge
 
     with app.roof_controller.changing():
-        judge(app.roof_controller.store, number, "rejected")
+        judge(app.roof_controller.store, app.building(number)["buildings"], "rejected")
 
 
 def export(app, menu, monkeypatch, output):
