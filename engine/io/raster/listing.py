@@ -11,7 +11,8 @@ from rasterio.enums import ColorInterp
 from ...errors import InputError
 from ..archives import is_hidden, is_zip, zip_members
 from .band_names import RGB, colours_named
-from .files import Files
+from .files import Files, NotImageryError
+from .source import Source
 from .vrt import stack
 
 RASTERS = (
@@ -47,7 +48,7 @@ def _found_by(path: str) -> list[str] | None:
     return _rasters_among({name for each in matches for name in (_inside(each) if os.path.isdir(each) else [each])})
 
 
-def raster_files(paths: Sequence[str]) -> dict[str, bool]:
+def _raster_files(paths: Sequence[str]) -> dict[str, bool]:
     """Each file once and in order, and whether the user named it."""
     files: dict[str, bool] = {}
     for path in [path for path in paths if not path.lower().endswith(SIDECARS)] or paths:
@@ -58,7 +59,7 @@ def raster_files(paths: Sequence[str]) -> dict[str, bool]:
     return files
 
 
-def pictures(paths: Sequence[str], files: Files, bands: Sequence[int] | None) -> dict[str, list[str]]:
+def _pictures(paths: Sequence[str], files: Files, bands: Sequence[int] | None) -> dict[str, list[str]]:
     """The rasters to open, and the files of each. Three or more single bands on one grid are one picture's bands."""
     if len(paths) < 3 or (bands and len(bands) == 1):
         return {path: [path] for path in paths}
@@ -87,3 +88,21 @@ def _stacked(paths: list[str], files: Files, bands: Sequence[int] | None) -> str
             "Give the places of those in this list, as with --bands 3,2,1; or --bands 1 to read each file as grey."
         )
     return files.add_vrt("+".join(names), stack(paths, colours or [None] * len(paths), files))
+
+
+def open_sources(
+    given: Sequence[str], files: Files, bands: Sequence[int] | None, supplied: tuple[str | None, float | None]
+) -> tuple[list[Source], list[str], list[str]]:
+    """The sources, their files, and the files of a folder or a zip that are left out as no imagery."""
+    is_named, sources, paths, refusals = _raster_files(given), list[Source](), [], {}
+    for path, parts in _pictures(list(is_named), files, bands).items():
+        try:
+            sources.append(Source(path, files, bands, supplied, sources[0].map if sources else None))
+            paths += parts
+        except NotImageryError as error:
+            if is_named[parts[0]]:
+                raise
+            refusals[path] = error
+    if not sources:
+        raise next(iter(refusals.values()), InputError("Give at least one raster."))
+    return sources, paths, list(refusals)

@@ -16,10 +16,10 @@ from affine import Affine
 from ...arrays import Array, Image, Size
 from ...errors import InputError
 from ...frames import move_points, move_shapes
-from .files import CACHE_BYTES, Files, NotImageryError
+from .files import CACHE_BYTES, Files
 from .geodesy import Ruler
 from .georeference import earth_from_ground
-from .listing import pictures, raster_files
+from .listing import open_sources
 from .remarks import remarks
 from .resampling import CORNERS, blank, plan_read, resample, shared_grid
 from .source import Source
@@ -41,23 +41,6 @@ class Rasters:
     stretch: tuple[float, ...] | None = None
 
 
-def _opened(rasters: Rasters, files: Files) -> tuple[list[Source], list[str], list[str]]:
-    """The sources, their files, and the files of a folder or a zip that are left out as no imagery."""
-    is_named, sources, paths, refusals = raster_files(rasters.paths), list[Source](), [], {}
-    for path, parts in pictures(list(is_named), files, rasters.bands).items():
-        try:
-            on = sources[0].map if sources else None
-            sources.append(Source(path, files, rasters.bands, (rasters.crs, rasters.pixel_size), on))
-            paths += parts
-        except NotImageryError as error:
-            if is_named[parts[0]]:
-                raise
-            refusals[path] = error
-    if not sources:
-        raise next(iter(refusals.values()), InputError("Give at least one raster."))
-    return sources, paths, list(refusals)
-
-
 class Mosaic:
     """The map is in the first raster's CRS. Where rasters overlap, the first that has data is used.
 
@@ -70,7 +53,9 @@ class Mosaic:
 
     def __init__(self, rasters: Rasters, scratch: Path | None) -> None:
         chosen, self._files = Stretch.chosen(rasters.stretch) if rasters.stretch else None, Files(scratch)
-        sources, paths, self._left_out = _opened(rasters, self._files)
+        sources, paths, self._left_out = open_sources(
+            rasters.paths, self._files, rasters.bands, (rasters.crs, rasters.pixel_size)
+        )
         self.sources, self.crs, self.rasters = sources, sources[0].crs, replace(rasters, paths=tuple(paths))
         if rasters.pixel_size and len({source.map_from_pixels for source in sources}) < len(sources):
             raise InputError("Nothing says how these pictures lie beside each other. Run them one by one.")

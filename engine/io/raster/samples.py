@@ -47,7 +47,9 @@ def is_alpha(dataset: Any, band: int) -> bool:
 def _is_surface(window: Array, span: float) -> bool:
     bends = abs(np.diff(window, 2))
     bends = bends[np.isfinite(bends)]
-    return bool(np.percentile(bends, 75) < SMOOTH * span or bends.mean() > STEPPED * max(np.median(bends), 0.5))
+    # Rounding makes many a small change zero.
+    usual = max(np.median(bends), bends[bends > 0].min(initial=span))
+    return bool(np.percentile(bends, 75) < SMOOTH * span or bends.mean() > STEPPED * usual)
 
 
 def is_elevation(dataset: Any) -> bool:

@@ -23,14 +23,19 @@ OTHER_RANGE = 1.9
 """Tiles whose highlights are so many times those of the next darker tile are in another range."""
 
 
-def _inner(pixels: Array) -> Array:
-    """Without the pixels that have an extreme value: first those of a collar, then the outliers."""
-    for _ in range(2):
-        if len(pixels):
-            low, high = np.percentile(pixels, [OUTLIERS, 100 - OUTLIERS], method="nearest")
-            is_extreme = (pixels.max(1) <= low) | (pixels.min(1) >= high)
-            pixels = pixels[~is_extreme & (pixels.min(1) >= low) & (pixels.max(1) <= high)]
-    return pixels
+def _extremes(pixels: Array) -> Array:
+    return np.percentile(pixels, [OUTLIERS, 100 - OUTLIERS], method="nearest") if len(pixels) else np.zeros(2)
+
+
+def _without_collar(pixels: Array) -> Array:
+    """Pixels with the same extreme value in every band may be an untagged collar."""
+    low, high = _extremes(pixels)
+    return pixels[(pixels != low).any(1) & (pixels != high).any(1)]
+
+
+def _without_outliers(pixels: Array) -> Array:
+    low, high = _extremes(pixels)
+    return pixels[(pixels >= low) & (pixels <= high)]
 
 
 def _span_of_8_bits(pixels: Array) -> tuple[float, float] | None:
@@ -38,10 +43,11 @@ def _span_of_8_bits(pixels: Array) -> tuple[float, float] | None:
 
     A sensor's counts on a hazy day are also few and evenly spaced, but one apart.
     """
-    levels = np.unique(pixels).astype(float)
+    levels = np.unique(_without_outliers(pixels)).astype(float)
     if not LEAST_GREYS <= len(levels) <= 256:
         return None
-    if (steps := (np.diff(levels) / np.median(np.diff(levels))).round().sum()) > 255:
+    gaps = np.diff(levels) / np.median(np.diff(levels))
+    if (steps := gaps.round().sum()) > 255 or np.percentile(abs(gaps - gaps.round()), 95) > 0.3:
         return None
     step = np.ptp(levels) / steps
     if step == 1 and levels[-1] > 255:
@@ -52,7 +58,8 @@ def _span_of_8_bits(pixels: Array) -> tuple[float, float] | None:
 
 def _span_of_finished(pixels: Array, middle: float, high: float) -> tuple[float, float] | None:
     """The values of black and white, if the pixels are those of a well-lit photograph."""
-    white = next((white for white in WHITES if pixels.max() <= 1.1 * white), None)
+    brightest = _extremes(pixels)[1]
+    white = next((white for white in WHITES if brightest <= 1.1 * white), None)
     return (0, white) if white and high >= BRIGHT * white and middle > NOT_DARK * white else None
 
 
@@ -65,7 +72,7 @@ class Stretch:
     @classmethod
     def of(cls, pixels: Array) -> "Stretch":
         """From a (n, 3) sample. A finished photograph is only scaled, so that it gives what it would in 8 bits."""
-        if not len(pixels := _inner(pixels)):
+        if not len(pixels := _without_collar(pixels)):
             return cls(np.zeros(3), np.ones(3), 1)
         low, middle, high = np.percentile(pixels, [0.2, 50, 99.7], axis=0).astype(np.float32)
         if span := _span_of_8_bits(pixels) or _span_of_finished(pixels, middle.mean(), high.mean()):
@@ -135,7 +142,7 @@ def stretches(samples: Sequence[Array]) -> list[Stretch]:
     """One for each raster's sample. Tiles of one type and range share theirs, so that no seam shows."""
     found: dict[int, Stretch] = {}
     for kind in {sample.dtype for sample in samples}:
-        alike = {index: _inner(sample) for index, sample in enumerate(samples) if sample.dtype == kind}
+        alike = {index: _without_collar(sample) for index, sample in enumerate(samples) if sample.dtype == kind}
         for group in filter(None, _ranges(alike)):
             found |= dict.fromkeys(group, Stretch.of(np.concatenate([samples[index] for index in group])))
     return [found[index] for index in range(len(samples))]
