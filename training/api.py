@@ -53,15 +53,16 @@ def tune_roofs(
     bands: Sequence[int] | None = None,
     crs: str | None = None,
     pixel_size: float | None = None,
+    stretch: Sequence[float] | None = None,
     announce: Announce = lambda summary, skipped: None,
     **options: Any,
 ) -> State:
     """Trains the segmenter and the roof predictor. `area` is where every building has a label."""
     run = Run(output, **options)
     check_not_input(output / SKIPPED, [vector_file(labels)])
-    with open_mosaic(rasters, bands, crs, pixel_size) as mosaic:
+    with open_mosaic(rasters, bands, crs, pixel_size, stretch=stretch) as mosaic:
         read = read_roof_labels(labels, mosaic, area, label_kind)
-        announce(read.summary(), skipped := read.skipped.on_map(mosaic))
+        announce(" ".join([read.summary(), *mosaic.remarks]), skipped := read.skipped.on_map(mosaic))
         plan = roof_plan(mosaic, read, Detail(detail), run.base, choose_device(run.device))
         return train_model(plan, run, skipped=skipped)
 
