@@ -22,9 +22,11 @@ from .options import (
     Model,
     Overwrite,
     PixelSize,
+    Stretch,
     parse_area,
     parse_bands,
     parse_dataset,
+    parse_stretch,
 )
 
 KindOfNetwork = Annotated[
@@ -33,7 +35,7 @@ KindOfNetwork = Annotated[
 LOG_STEPS = 200
 OPTIONS = {
     "--dataset": {"--preset"},
-    "roofs --labels": {"--raster", "--area", "--polygons", "--bands", "--crs", "--pixel-size"},
+    "roofs --labels": {"--raster", "--area", "--polygons", "--bands", "--stretch", "--crs", "--pixel-size"},
     "windows --labels": {"--photos"},
 }
 
@@ -74,6 +76,7 @@ def train(
     ] = None,
     polygons: Annotated[LabelKind | None, Option(help="What the polygons are, if their shapes mislead.")] = None,
     bands: Bands = None,
+    stretch: Stretch = None,
     crs: Crs = None,
     pixel_size: PixelSize = None,
     photos: Annotated[
@@ -99,7 +102,7 @@ def train(
 ) -> None:
     """Train a model on your labels, and say if it is better. If stopped, the same command goes on from there."""
     given: dict[str, object] = {"--raster": raster, "--area": area, "--polygons": polygons, "--photos": photos}
-    given |= {"--bands": bands, "--crs": crs, "--pixel-size": pixel_size, "--preset": preset}
+    given |= {"--bands": bands, "--stretch": stretch, "--crs": crs, "--pixel-size": pixel_size, "--preset": preset}
     _check_sources(kind, dataset, labels, given)
     if raster and len(labels or []) > 1:
         raise InputError("Give one layer of roof labels.")
@@ -142,6 +145,7 @@ def train(
                 label_kind=polygons or LabelKind.AUTO,
                 detail=detail,
                 bands=parse_bands(bands) if bands else None,
+                stretch=parse_stretch(stretch) if stretch else None,
                 crs=crs,
                 pixel_size=pixel_size,
                 announce=announce,

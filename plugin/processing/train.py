@@ -26,6 +26,7 @@ from ..geometry import area_on
 from ..training.run import Run
 from ..training.skipped import show_skipped
 from ..training.sources import LABEL_KINDS, RoofSources, WindowSources
+from ..widgets.band_picker import parse_stretch
 from .base import Algorithm
 from .parameters import POLYGONS, Values, detail, folder, polygons
 
@@ -105,10 +106,12 @@ class TrainRoofsAlgorithm(TrainAlgorithm):
             detail(),
             polygons("AREA", "Complete area"),
             QgsProcessingParameterExtent("EXTENT", "Complete extent", optional=True),
+            QgsProcessingParameterString("STRETCH", "Values of black and white, such as 120,1600", optional=True),
         ]
 
     def sources(self, values: Values) -> RoofSources:
         imagery = values.imagery(setting("web_metres", WEB_METRES))
+        imagery.stretch = parse_stretch(values.get("STRETCH", "String"))
         if (labels := values.get("LABELS", "VectorLayer")) is None:
             raise PluginError(self.invalidSourceError(values.parameters, "LABELS"))
         area = values.area(imagery)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import sys
@@ -44,11 +45,8 @@ class Installer:
     def __init__(self, network: Network, report: Report, is_cancelled: IsCancelled) -> None:
         self._network, self._report, self._is_cancelled, self._share = network, report, is_cancelled, 0.0
         # MANSARD_HOME may hold the user's own folders, so those that are removed later have names of ours.
-        self._folder, self._cache, self._old = (
-            environment.folder(),
-            home() / ".mansard-cache",
-            home() / ".mansard-engine",
-        )
+        self._cache, self._old = home() / ".mansard-cache", home() / ".mansard-engine"
+        self._folder = environment.folder()
         self._python = environment.python_in(self._folder)
         self._variables = {
             **network.variables,
@@ -77,10 +75,9 @@ class Installer:
         """Keeps the old engine until the new one has passed its test, and puts it back otherwise."""
         if sys.platform == "darwin" and not ARM:
             raise PluginError("PyTorch has no current build for Intel Macs, so the engine cannot run on this one.")
-        if any(self._folder.glob("*")) and not (environment.stamp().exists() or (self._folder / MARK).exists()):
-            raise PluginError(
-                f"{self._folder} holds files that may be yours. Move or delete that folder, or set MANSARD_HOME."
-            )
+        is_marked = environment.stamp().exists() or (self._folder / MARK).exists()
+        if os.environ.get("MANSARD_HOME") and any(self._folder.glob("*")) and not is_marked:
+            raise PluginError(f"{self._folder} holds files that may be yours. Move them, or change MANSARD_HOME.")
         if environment.stamp().exists():
             shutil.rmtree(self._old, ignore_errors=True)
             try:

@@ -111,6 +111,7 @@ class EngineTab(QWidget):
             return
         network = Network.current(self.downloader)
         self._roof_controller.engine.stop()
+        self._roof_controller.edits.engine.stop()
         self._start(
             "Setting up Mansard's engine", lambda task: how(Installer(network, task.report, task.isCanceled)), ""
         )

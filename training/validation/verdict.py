@@ -22,8 +22,8 @@ WORDS = {
     ),
     "no better": ("The new model is no better than its base.", "Keep to the base, or train for longer."),
     "too few labels": (
-        "There are too few labels to tell whether the new model is better.",
-        "Mark about {more} and train again, or compare the two models by eye on other imagery.",
+        "There are too few labels to tell whether the new model is better: mark about {more}.",
+        "Then train again. Meanwhile, compare the two models by eye on other imagery.",
     ),
     "too close": (
         "It is too close to tell whether the new model is better.",
@@ -55,17 +55,18 @@ def verdict(before: Result, after: Result, validation: ValidationSet) -> dict[st
         more = _more_labels(uncertainty, gain, units, validation)
         outcome = "too few labels" if more else "too close"
     low, high = round(max(gain - margin, -before.score), 1), round(min(gain + margin, 100 - before.score), 1)
-    spread = f" ({CONFIDENCE:.0%} interval: {low:+.1f} to {high:+.1f})" if margin < math.inf else ""
+    spread = f"  {CONFIDENCE:.0%} interval: {low:+.1f} to {high:+.1f}" if margin < math.inf else ""
     headline, advice = WORDS[outcome]
     lines = [
-        headline,
+        headline.format(more=counted(more, f"more {validation.unit}")),
         f"On {validation.subject}, held out from training:",
         *(
             f"  {NAMES.get(name, name.capitalize().replace('_f1', ' F1'))}: {value:.1f} → {after.figures[name]:.1f}"
             for name, value in before.figures.items()
         ),
-        f"  Gain in score: {gain:+.1f}{spread}",
-        advice.format(more=counted(more, f"more {validation.unit}")),
+        f"  Gain in score: {gain:+.1f}",
+        spread,
+        advice,
         validation.caveat,
     ]
     return {

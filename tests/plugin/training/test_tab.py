@@ -179,7 +179,7 @@ def test_processing_trains_on_a_memory_layer_and_shows_what_it_skipped(app, tab,
         (feature := QgsFeature()).setGeometry(QgsGeometry(shape))
         labels.dataProvider().addFeatures([feature])
     result = processing.run("mansard:trainroofs", {"INPUT": imagery, "LABELS": labels, "MINUTES": 0.01})
-    assert f"Mark about {result['MORE_LABELS']} more roofs" in result["VERDICT"] and result["BETTER"] is False
+    assert f"mark about {result['MORE_LABELS']} more roofs" in result["VERDICT"] and result["BETTER"] is False
     assert app.run.model.box.findData(result["MODEL"]) > 0
     (skipped,) = app.shown("Skipped labels")
     assert skipped["cause"] == "under 2 m²" and skipped.geometry().contains(tiny)

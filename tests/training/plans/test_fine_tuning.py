@@ -122,6 +122,7 @@ def test_too_few_labels_and_options_that_do_not_fit_are_refused(scene, tmp_path,
     geopandas.GeoSeries(scene.outlines[:7], crs=CRS).to_file(labels := tmp_path / "few.gpkg")
     refusals = {
         ("roofs", "--raster", scene.raster, "--labels", labels): "at least 10 labelled roofs, and has 7. Label 3 more",
+        ("roofs", "--raster", scene.raster, "--labels", labels, "--stretch", "200,10"): "stretch",
         ("roofs", "--labels", labels): "with --raster",
         ("roofs",): "either --labels or --dataset",
         ("windows", "--labels", labels): "not a result of mansard windows",

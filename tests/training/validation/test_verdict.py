@@ -40,7 +40,7 @@ def test_the_outcome_follows_the_evidence(counts, outcome):
     low, high = found["interval"]
     assert (found["outcome"], found["better"]) == (outcome, outcome == "better")
     assert low <= found["score"] - found["score_before"] <= high and f"{low:+.1f} to {high:+.1f}" in found["text"]
-    assert (f"Mark about {found['more_labels']} more roofs" in found["text"]) == (outcome == "too few labels")
+    assert (f"mark about {found['more_labels']} more roofs" in found["text"]) == (outcome == "too few labels")
 
 
 def test_as_many_labels_as_it_asks_for_settle_it_and_half_as_many_do_not():
