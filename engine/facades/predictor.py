@@ -15,6 +15,7 @@ from ..modeling.cards import version_of
 from ..modeling.model_files import load_network
 from ..modeling.quadwindow.network import QuadWindow
 from ..runtime.devices import Device, choose_device
+from ..runtime.memory import keep_freed_memory
 from .geometry.quads import agreed, distinct, is_convex, ordered
 from .geometry.seams import joined
 
@@ -27,6 +28,8 @@ LARGE_PX = 160
 MOST_WINDOWS, LEAST_CENTRE, LEAST_CONFIDENCE, SMALLEST_PX2 = 3000, 0.1, 0.4, 48
 VOTERS = 800
 """So many of the likeliest cells also propose a quadrangle, and a window is the mean of those that agree."""
+CELLS_STEP = 64
+"""Cells are padded to a multiple of this. oneDNN keeps its kernels for each new shape, at several megabytes a photo."""
 
 
 class Windows(NamedTuple):
@@ -59,9 +62,10 @@ class WindowPredictor:
             cells = torch.cat([peaks, voters[~torch.isin(voters, peaks)]])
             if not len(cells):
                 return np.empty((0, 4, 2)), np.empty(0), 0
-            stages, quality = self.network.outline(features, cells[None])
-        confidence = chances[cells] ** 0.3 * quality[0].sigmoid() ** 0.7
-        quads = ordered(stages[-1, 0].cpu().numpy().astype(float).clip(0, size))
+            padded = torch.nn.functional.pad(cells, (0, -len(cells) % CELLS_STEP))
+            stages, quality = self.network.outline(features, padded[None])
+        confidence = chances[cells] ** 0.3 * quality[0, : len(cells)].sigmoid() ** 0.7
+        quads = ordered(stages[-1, 0, : len(cells)].cpu().numpy().astype(float).clip(0, size))
         return quads, confidence.cpu().numpy().astype(float), len(peaks)
 
     def _windows(self, image: Image, scale: float) -> Windows:
@@ -98,6 +102,7 @@ class WindowPredictor:
 
 @lru_cache(maxsize=2)
 def _kept(model: Path | None, written: tuple[int, ...], device: str) -> WindowPredictor:
+    keep_freed_memory()
     return WindowPredictor(load_network("windows", model), choose_device(device))
 
 
