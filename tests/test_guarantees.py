@@ -66,6 +66,9 @@ def test_no_command_makes_a_network_request(scene, tmp_path):
     facade(size=(400, 300))[0].save(tmp_path / "photo.jpg", exif=tags(HERE, 10, "M"))
     commands = [
         "roofs ortho.tif --footprints footprints.geojson -o roofs.gpkg",
+        "export roofs.gpkg -o roofs.html",
+        "export roofs.gpkg -o roofs.geojson",
+        "compare roofs.gpkg footprints.geojson -o changes.gpkg",
         "windows photo.jpg -o survey.gpkg --report report.html",
         "train roofs --raster ortho.tif --labels footprints.geojson -o model --steps 1",
     ]
@@ -102,15 +105,15 @@ def test_input_past_a_limit_is_refused_in_little_memory(scene, tmp_path):
     transform = Affine(2, 0, 300_000, 0, -2, 5_800_000)
     rasterio.open(tmp_path / "coarse.tif", "w", crs="EPSG:32631", transform=transform, **huge).close()
     os.truncate(shutil.copytree(BUNDLED["finder"], tmp_path / "model") / "finder.safetensors", 2 * 10**9)
-    blank_png(tmp_path / "over.png", 30_000)
-    blank_png(tmp_path / "under.png", 14_000)
-    row = {"image": "over.png", "width": 30_000, "height": 30_000, "metres_per_pixel": 0.3, "buildings": []}
-    (tmp_path / "index.jsonl").write_text(json.dumps(row))
+    for name, side in ("over", 30_000), ("under", 14_000):
+        blank_png(tmp_path / f"{name}.png", side)
+        row = {"image": f"{name}.png", "width": side, "height": side, "metres_per_pixel": 0.3, "buildings": []}
+        (tmp_path / f"{name}.jsonl").write_text(json.dumps(row))
     causes = {
         "roofs coarse.tif -o roofs.gpkg": "too coarse",
         f"roofs {scene.raster} --model model -o roofs.gpkg": "over 500 MB",
-        "evaluate buildings index.jsonl": "line 1: its image cannot be read",
-        "train buildings --dataset index.jsonl -o new": "line 1: its image cannot be read",
+        "evaluate buildings under.jsonl": "The memory ran out",
+        "train buildings --dataset over.jsonl -o new": "line 1: its image cannot be read",
     }
     before, commands = set(tmp_path.iterdir()), ["windows over.png under.png -o survey.gpkg", *causes]
     _, (_, *results) = run_commands(tmp_path, [each.split() for each in commands], room=600 * 10**6)
