@@ -104,7 +104,7 @@ def open_elevation(
         files: list[HeightFile] = []
         for number, (path, given) in enumerate(_tiles(paths).items()):
             is_cloud = path.lower().endswith(CLOUDS)
-            files.append(PointCloud(path, Path(folder, str(number))) if is_cloud else SurfaceModel(path, rasters))
+            files.append(PointCloud(path, Path(folder, str(number))) if is_cloud else SurfaceModel(path, rasters, crs))
             if given:
                 parse_crs(given)
                 files[-1].crs = CRS(given)

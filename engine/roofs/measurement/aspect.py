@@ -63,9 +63,9 @@ def infer_downhill(plan: Plan, given: Array, slopes: Array) -> Array:
         downhill = np.where(is_free, DIRECTIONS[scores.argmax(1)], given)
         scores = own + votes(-downhill[other].conj() * normals**2, shares * joins, MIRROR_VOTES)
     downhill = DIRECTIONS[scores.argmax(1)]
-    # Eaves and ridges are at right angles to the fall and rakes along it, so any quarter turn of a side may serve.
+    # Ridges are at right angles to the fall and rakes along it, so those serve a face that has no eave.
     quarters = np.round(np.angle(downhill[face] / normals) / (np.pi / 2))
-    weights = lengths**2 * np.where(joins, 0.3 * (quarters % 2 == 0), np.where(quarters == 0, 1, 0.1))
+    weights = lengths**2 * np.where(joins, 0.01 * (quarters % 2 == 0), np.where(quarters == 0, 1, 0.01))
     downhill = _snapped(downhill, face, normals * 1j**quarters, weights)
     is_known = (np.bincount(face, joins, count) > 0) | (abs(seen) >= LEAST_CERTAINTY)
     return np.where(is_free, np.where(is_flat, 0, np.where(is_known, downhill, np.nan)), given)

@@ -57,6 +57,13 @@ class SampledRoof:
         """How many points at ground level each face has."""
         return np.bincount(face_of(self.faces, self.low) + 1, minlength=len(self.faces) + 1)[1:]
 
+    def tally(self, lie: Array) -> Array:
+        """(faces, planes) how many points of each face lie on each plane, from that (planes, points) mask."""
+        plane, point = np.nonzero(lie & (self.labels >= 0))
+        return np.bincount(self.labels[point] * len(lie) + plane, minlength=len(self.faces) * len(lie)).reshape(
+            -1, len(lie)
+        )
+
     @property
     def is_at_ground(self) -> bool:
         low = self.low_counts.sum()

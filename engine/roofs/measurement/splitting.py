@@ -37,6 +37,19 @@ def _planes(roof: SampledRoof, least: Array) -> list[list[Array]]:
     return found
 
 
+def _borrowed(roof: SampledRoof, least: Array) -> Array:
+    """(faces, faces) whether enough of a face's other points lie on the plane of another face."""
+    away = distances(roof.fits.planes[:, None], roof.points)
+    is_off = away[roof.labels, np.arange(len(roof.points))] > 2 * TOLERANCE_M
+    return np.asarray((roof.tally((away < TOLERANCE_M) & is_off) >= least[:, None]) & roof.fits.is_sound)
+
+
+def _distinct(planes: Array, points: Array) -> Array:
+    """Without those whose points an earlier one has."""
+    lie = (distances(planes[:, None], points) < TOLERANCE_M).astype(int)
+    return np.asarray(planes[~np.tril(lie @ lie.T > lie.sum(1, keepdims=True) / 2, -1).any(1)])
+
+
 def _best_line(face: shapely.Polygon, planes: Array, places: Array, owners: Array) -> tuple[complex, float, float]:
     """The normal and offset of a line, and how many more points a plane on each side has than one for the whole.
 
@@ -89,12 +102,19 @@ def _cuts(roof: SampledRoof, number: int, planes: Array, least: float) -> list[s
     return [cut for cut in cuts if all(shapely.buffer(_pieces(roof.faces[[number]], [cut]), -NARROWEST_M / 2))]
 
 
-def split(roof: SampledRoof) -> Array:
-    """The faces, each cut once at most."""
+def split(roof: SampledRoof, again: bool) -> Array:
+    """The faces, each cut once at most.
+
+    A cut runs right across a face, and so may halve a small plane. When splitting `again`, half is therefore enough
+    of a plane that another face has.
+    """
     fits = roof.fits
     is_soft = fits.scatter @ fits.support > CRISP_M * fits.support.sum()
     share = np.where(fits.support < MAJOR * fits.sizes, LEAST_SHARE, SOFT_SHARE) if is_soft else LEAST_SHARE
     least = np.maximum(np.maximum(share, SMALLEST_M2 / shapely.area(roof.faces)) * fits.sizes, FEWEST_POINTS)
-    found = [(face, np.array(planes)) for face, planes in enumerate(_planes(roof, least)) if len(planes) > 1]
-    cuts = [cut for face, planes in found for cut in _cuts(roof, face, planes, least[face])]
+    borrowed, cuts = _borrowed(roof, least / 2) if again else np.zeros((len(least),) * 2, bool), []
+    for face, own in enumerate(_planes(roof, least)):
+        if own and len(planes := np.array([*own, *fits.planes[borrowed[face]]])) > 1:
+            planes = _distinct(planes, roof.points[roof.labels == face])
+            cuts += _cuts(roof, face, planes, least[face] / (1 + borrowed[face].any()))
     return _pieces(roof.faces, cuts) if cuts else roof.faces

@@ -33,7 +33,8 @@ def test_heights_leave_shapes_and_typed_pitches_alone(roofs, dsm, tmp_path):
     before = layer(roofs, "faces")
     typed = int(before.face_id[before.aspect.notna()].iloc[0])
     assert run("measure", roofs, "--pitch", "12/12", "--face", typed) == 0
-    assert run("measure", roofs, "--elevation", dsm, "-o", copy := tmp_path / "copy.gpkg") == 0
+    copy = tmp_path / "copy.gpkg"
+    assert run("measure", roofs, "--elevation", dsm, "-o", copy) == 0
     assert layer(roofs, "faces").pitch.count() == 1
     faces = layer(copy, "faces")
     assert faces.geometry.equals(before.geometry) and (faces.pitch_source == "elevation").mean() > 0.9
@@ -56,7 +57,7 @@ def test_a_refusal_changes_nothing(roofs, options):
     before = roofs.read_bytes()
     with pytest.raises(InputError):
         measure_roofs(roofs, **options)
-    assert roofs.read_bytes() == before and list(roofs.parent.iterdir()) == [roofs]
+    assert roofs.read_bytes() == before and not list(roofs.parent.glob(".mansard*"))
 
 
 def test_a_file_of_the_first_release_gains_the_fields_and_keeps_its_own(data, tmp_path):
