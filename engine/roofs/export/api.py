@@ -70,7 +70,7 @@ def _write_layer(roofs: Roofs, layer: str, draft: Path, output: Path, made_by: s
         move(draft.with_suffix(part), output.with_suffix(part))
     for index in formats.SHAPEFILE_INDEXES:
         output.with_suffix(index).unlink(missing_ok=True)
-    return remarks({f"Cut {{}} texts to the {formats.TEXT_BYTES} bytes that a Shapefile holds.": cut})
+    return remarks({f"Texts cut to the {formats.TEXT_BYTES} bytes that a Shapefile holds: {{}}.": cut})
 
 
 def export_roofs(

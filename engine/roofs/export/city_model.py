@@ -96,9 +96,9 @@ class CityModel:
     def remarks(self) -> dict[str, int]:
         """What to tell the user after iterating, as for `formatting.remarks`."""
         return {
-            f"{{}} have no known height, and their eaves are at an assumed {ASSUMED_EAVE_M:g} m.": self._counts[
+            f"{{}} with no known height, so with eaves at an assumed {ASSUMED_EAVE_M:g} m.": self._counts[
                 ASSUMED
             ],
-            "{} have no known roof plane, and are flat-topped blocks.": self._counts["block"],
+            "{} with no known roof plane, so with a flat top.": self._counts["block"],
             "Left out {} with no outline.": self._counts["shapeless"],
         }

@@ -12,7 +12,7 @@ from ...common import PluginError
 from ...editing.styles import rules
 from ...geometry import reprojected
 
-COLOURS = {"roof": QColor(196, 92, 66), "wall": QColor(232, 226, 214)}
+COLOURS = {"roof": QColor(150, 72, 54), "wall": QColor(232, 226, 214)}
 TITLE = "Mansard 3D"
 
 
@@ -31,7 +31,7 @@ def new_layer(name: str, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
     layer = QgsVectorLayer("MultiPolygonZ?field=building_id:long&field=surface:string", name, "memory")
     layer.setCrs(crs)
     layer.setCustomProperty("skipMemoryLayersCheck", 1)
-    layer.setRenderer(rules(("Shown in the 3D view", "FALSE", QgsFillSymbol.createSimple({"color": "196,92,66"}))))
+    layer.setRenderer(rules(("Shown in the 3D view", "FALSE", QgsFillSymbol.createSimple({"color": COLOURS["roof"].name()}))))
     root = library.QgsRuleBased3DRenderer.Rule(None)
     for surface, colour in COLOURS.items():
         symbol, material = library.QgsPolygon3DSymbol(), library.QgsPhongMaterialSettings()
@@ -56,4 +56,4 @@ def show_in_3d(iface: Any, layer: QgsVectorLayer) -> None:
     settings, camera = canvas.mapSettings(), canvas.cameraController()
     box = reprojected(QgsGeometry.fromRect(layer.extent()), layer.crs(), settings.crs()).boundingBox()
     target = settings.mapToWorldCoordinates(QgsVector3D(box.center().x(), box.center().y(), 0))
-    camera.setLookingAtPoint(target, 1.3 * max(box.width(), box.height(), 30), 55, -30)
+    camera.setLookingAtPoint(target, 1.8 * max(box.width(), box.height(), 30), 55, -30)

@@ -20,7 +20,7 @@ class HeightsDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, about: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.setMinimumWidth(380)
+        self.setMinimumWidth(440)
         self.pitch, self.eaves = QLineEdit(), QgsDoubleSpinBox()
         self.pitch.setPlaceholderText("Leave unknown, or type 30° or 6/12")
         self.eaves.setRange(0, HIGHEST_EAVE_M)

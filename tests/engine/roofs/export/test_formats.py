@@ -82,7 +82,7 @@ def test_a_shapefile_keeps_similar_names_apart_reports_cut_text_and_is_replaced_
     path = save_roofs(tmp_path / "a.gpkg", houses[:1], inspection_date="a", inspection_note="屋" * 100)
     (index := tmp_path / "a.qix").touch()
     output = tmp_path / "a.shp"
-    assert "Cut 1 text" in export_roofs(path, output).outcome() and not index.exists()
+    assert "holds: 1." in export_roofs(path, output).outcome() and not index.exists()
     assert geopandas.read_file(output)[["inspection", "inspecti_1"]].values.tolist() == [["a", "屋" * 84]]
     output.unlink()
     with pytest.raises(InputError, match=r"a\.shx exists"):
