@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..client.engine import Engine
 from ..common import ICON
+from .compare import CompareAlgorithm
 from .export import ExportAlgorithm
 from .measure import MeasureAlgorithm
 from .roofs import RoofsAlgorithm
@@ -29,6 +30,6 @@ class Provider(QgsProcessingProvider):
         return QIcon(ICON)
 
     def loadAlgorithms(self) -> None:
-        roofs = RoofsAlgorithm, MeasureAlgorithm, ExportAlgorithm
+        roofs = RoofsAlgorithm, MeasureAlgorithm, CompareAlgorithm, ExportAlgorithm
         for kind in *roofs, WindowsAlgorithm, TrainRoofsAlgorithm, TrainWindowsAlgorithm:
             self.addAlgorithm(kind(self._engine))

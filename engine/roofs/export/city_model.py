@@ -96,9 +96,7 @@ class CityModel:
     def remarks(self) -> dict[str, int]:
         """What to tell the user after iterating, as for `formatting.remarks`."""
         return {
-            f"{{}} with no known height, so with eaves at an assumed {ASSUMED_EAVE_M:g} m.": self._counts[
-                ASSUMED
-            ],
+            f"{{}} with no known height, so with eaves at an assumed {ASSUMED_EAVE_M:g} m.": self._counts[ASSUMED],
             "{} with no known roof plane, so with a flat top.": self._counts["block"],
             "Left out {} with no outline.": self._counts["shapeless"],
         }

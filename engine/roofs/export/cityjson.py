@@ -54,7 +54,7 @@ def write_cityjson(city: CityModel, models: Iterable[Model], draft: Path, made_b
             count += len(vertices)
         vertices = np.concatenate(blocks)
         low, high = (vertices.min(0), vertices.max(0)) if count else np.zeros((2, 3), int)
-        metadata = {"title": made_by, "referenceDate": date.today()}
+        metadata = {"title": f"Roofs in {city.roofs.crs.name}. {made_by}", "referenceDate": date.today()}
         metadata["geographicalExtent"] = (np.r_[low, high] / 1000).tolist()
         if code := city.roofs.crs.to_epsg():
             metadata["referenceSystem"] = f"https://www.opengis.net/def/crs/EPSG/0/{code}"

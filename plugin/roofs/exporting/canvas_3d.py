@@ -31,7 +31,9 @@ def new_layer(name: str, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
     layer = QgsVectorLayer("MultiPolygonZ?field=building_id:long&field=surface:string", name, "memory")
     layer.setCrs(crs)
     layer.setCustomProperty("skipMemoryLayersCheck", 1)
-    layer.setRenderer(rules(("Shown in the 3D view", "FALSE", QgsFillSymbol.createSimple({"color": COLOURS["roof"].name()}))))
+    layer.setRenderer(
+        rules(("Shown in the 3D view", "FALSE", QgsFillSymbol.createSimple({"color": COLOURS["roof"].name()})))
+    )
     root = library.QgsRuleBased3DRenderer.Rule(None)
     for surface, colour in COLOURS.items():
         symbol, material = library.QgsPolygon3DSymbol(), library.QgsPhongMaterialSettings()
@@ -57,3 +59,10 @@ def show_in_3d(iface: Any, layer: QgsVectorLayer) -> None:
     box = reprojected(QgsGeometry.fromRect(layer.extent()), layer.crs(), settings.crs()).boundingBox()
     target = settings.mapToWorldCoordinates(QgsVector3D(box.center().x(), box.center().y(), 0))
     camera.setLookingAtPoint(target, 1.8 * max(box.width(), box.height(), 30), 55, -30)
+
+
+def release(iface: Any, layer_ids: list[str]) -> None:
+    """Takes layers out of the 3D views before they are deleted. QGIS 3.44 would go on using them there, and crash."""
+    for canvas in iface.mapCanvases3D() if hasattr(iface, "mapCanvases3D") else ():
+        settings = canvas.mapSettings()
+        settings.setLayers([layer for layer in settings.layers() if layer.id() not in layer_ids])

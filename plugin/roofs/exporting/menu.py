@@ -20,7 +20,7 @@ from ...widgets.saving import ask_where
 from ..controller import RoofController
 from ..layers import threshold_of
 from ..store import Store
-from .canvas_3d import show_in_3d
+from .canvas_3d import release, show_in_3d
 from .dialogs import ExportDialog, HeightsDialog
 from .model_3d import Model3D
 from .request import FORMATS, ExportRequest
@@ -54,12 +54,17 @@ class ExportMenu(QWidget):
         self.dialog.accepted.connect(self._export)
         self.dialog_3d.accepted.connect(self._show_model)
         controller.changed.connect(self._refresh)
+        QgsProject.instance().layersWillBeRemoved.connect(self._release)
         self._refresh()
 
     def _refresh(self) -> None:
         for widget in self.export, self.view:
             widget.setEnabled(bool(self._controller.store))
         self._soon.start()
+
+    def _release(self, layer_ids: list[str]) -> None:
+        if self.model:
+            release(self._iface, layer_ids)
 
     def _say(self, text: str) -> None:
         self.outcome.setText(text)
