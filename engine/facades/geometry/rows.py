@@ -53,6 +53,7 @@ def _median(values: Array, chosen: Array) -> Array:
 
 def _support(middle: Array, height: Array, chosen: Array) -> Array:
     """(k, n): how many of a wall's windows have about the same top and bottom as each."""
+    middle, height = middle.astype(np.float32), height.astype(np.float32)
     seeds = np.random.default_rng(0).permutation(chosen.shape[1])
     seeds = seeds[np.argsort(~chosen[:, seeds], kind="stable")[:, :MOST_SEEDS]]
     seed_middle, seed_height = (np.take_along_axis(each, seeds, 1)[..., None] for each in (middle, height))

@@ -11,8 +11,8 @@ from ...io.photos.camera import Camera
 from .walls import Wall, find_walls
 
 MOST_SKIPPED = 2
-MOST_MISFITS = 0.35
-"""If more than this share of a wall's windows lie between its rows, none of its storeys is trusted."""
+MOST_MISFITS, LEAST_FILL = 0.35, 0.15
+"""No storey of a wall is trusted if more of its windows lie between its rows, or if they fill less of its grid."""
 
 
 class Numbers(NamedTuple):
@@ -58,10 +58,10 @@ def _columns(spans: Array) -> Array:
     return _counted(places[abs(centres[:, None] - places).argmin(1)])
 
 
-def _storeys(wall: Wall) -> Array:
+def _storeys(wall: Wall, columns: int) -> Array:
     (level,), (fits,), _ = wall.rows
     storeys = np.zeros(len(fits), int)
-    if fits.mean() >= 1 - MOST_MISFITS:
+    if fits.mean() >= 1 - MOST_MISFITS and len(fits) >= LEAST_FILL * columns * len(set(level)):
         storeys[fits] = _counted(-level[fits])
     return storeys
 
@@ -71,6 +71,6 @@ def number_windows(quads: Array, size: Size, field_of_view: float | None = None)
     numbers = Numbers(*np.zeros((3, len(quads)), int))
     for number, wall in enumerate(find_walls(quads, Camera(size, field_of_view)) if len(quads) else [], 1):
         numbers.wall[wall.windows] = number
-        numbers.storey[wall.windows] = _storeys(wall)
-        numbers.column[wall.windows] = _columns(wall.boxes[:, ::2])
+        numbers.column[wall.windows] = columns = _columns(wall.boxes[:, ::2])
+        numbers.storey[wall.windows] = _storeys(wall, columns.max())
     return numbers

@@ -59,6 +59,12 @@ def test_a_tilted_cameras_rays_are_levelled():
     assert bearings_of(level_rays(quads, PHONE)) == pytest.approx(bearings_of(corners.reshape(-1, 4, 3)), abs=0.3)
 
 
+def test_scattered_windows_as_of_a_far_town_have_no_storeys():
+    rng = np.random.default_rng(0)
+    squares = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) * rng.uniform(6, 20, (300, 1, 2))
+    assert not numbered(squares + rng.uniform(50, 2900, (300, 1, 2)), PHONE).storey.any()
+
+
 def test_any_quadrangles_get_a_wall():
     rng = np.random.default_rng(0)
     for camera in [PHONE, PANORAMA] * 10:
