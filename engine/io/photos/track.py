@@ -5,11 +5,10 @@ import os
 import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
-import pyogrio
-import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
+from defusedxml import ElementTree
 from pyproj import Geod
 
 from ....durations import duration
@@ -17,6 +16,7 @@ from ...arrays import Array
 from ...errors import InputError
 from ...formatting import remarks
 from .capture import Capture
+from .tags import BAD_TAGS, or_none
 
 SIDES = {"front": 0, "right": 90, "back": 180, "left": 270}
 GAP_S, STILL_M, MARGIN_S = 300, 25, 10
@@ -39,18 +39,24 @@ def _timestamp(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def _fix(point: Any) -> tuple[float, float, float] | None:
+    lon, lat = float(point.get("lon")), float(point.get("lat"))
+    time = _timestamp(datetime.fromisoformat(point.findtext("{*}time").strip()))
+    return (time, lon, lat) if abs(lon) <= 180 and abs(lat) <= 90 and (lon or lat) else None
+
+
 def _read_gpx(path: str | os.PathLike[str]) -> tuple[Array, Array]:
-    """The track points' times, in order, and their (n, 2) degrees."""
+    """The times, in order, and the (n, 2) degrees of the track points that have both."""
     if not os.path.isfile(path):
         raise InputError(f"There is no file {path}.")
     try:
-        _, _, points, (stamps,) = pyogrio.raw.read(path, "track_points", columns=["time"], datetime_as_string=True)
-    except (DataLayerError, DataSourceError) as error:
-        raise InputError(f"{path} cannot be read as a GPX track.") from error
-    if not (timed := stamps.astype(bool)).any():
+        points = ElementTree.parse(path).iterfind(".//{*}trkpt")
+    except BAD_TAGS as error:
+        raise InputError(f"{path} cannot be read as a GPX track: {error}.") from error
+    if not len(fixes := np.array([fix for point in points if (fix := or_none(_fix, point))])):
         raise InputError(f"{path} has no track points with a time. A planned route has none: export the recording.")
-    times, first = np.unique([_timestamp(datetime.fromisoformat(stamp)) for stamp in stamps[timed]], return_index=True)
-    return times, shapely.get_coordinates(shapely.from_wkb(points[timed][first]))
+    times, first = np.unique(fixes[:, 0], return_index=True)
+    return times, fixes[first, 1:]
 
 
 class Track:

@@ -68,6 +68,14 @@ def test_a_track_across_the_180th_meridian(tmp_path):
     assert found.position == pytest.approx(beside(5, 0, (180, -16.8))) and found.heading == 90
 
 
+def test_a_point_without_a_fix_is_passed_over(tmp_path):
+    text = (path := gpx(tmp_path, WALK)).read_text().replace("<gpx ", '<gpx xmlns="urn:gpx" ')
+    for fix in 'lat="NaN" lon="1"', 'lat="0" lon="0"', "":
+        point = f"<trkpt {fix}><time>2024-05-01T08:00:24Z</time></trkpt>"
+        path.write_text(text.replace("<trkseg>", f"<trkseg>{point}"), encoding="utf-16")
+        assert Track(path).locate(at(25)).position == pytest.approx(beside(0, 25), abs=1e-7)
+
+
 def test_what_is_no_track_is_refused(tmp_path):
     (tmp_path / "text.gpx").write_text("hello")
     (tmp_path / "route.gpx").write_text('<gpx version="1.1"><trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>')
