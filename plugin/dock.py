@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import Qgis, QgsMessageLog
 from qgis.gui import QgsDockWidget, QgsScrollArea
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QFrame, QMessageBox, QTabWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QLineEdit, QMessageBox, QPlainTextEdit, QTabWidget, QVBoxLayout, QWidget
 
 from .client.environment import State, state
 from .common import PluginError
@@ -20,6 +20,7 @@ from .roofs.run_panel import RunPanel
 from .setup.tab import EngineTab
 from .training.tab import TrainTab
 from .widgets.basic import button, section
+from .widgets.fields import hinted
 
 
 def _page(*widgets: QWidget, stretch: bool = True) -> QgsScrollArea:
@@ -55,6 +56,8 @@ class Dock(QgsDockWidget):
         # The row of tools is the widest thing that cannot shrink. The rest is for margins and a scroll bar.
         self.tabs.setMinimumWidth(self.results.minimumSizeHint().width() + 40)
         self.setWidget(self.tabs)
+        for field in self.findChildren((QLineEdit, QPlainTextEdit)):
+            hinted(field, field.placeholderText())
         roof_controller.failed.connect(self._show_error)
         roof_controller.said.connect(self._show_remark)
         self.engine.became_ready.connect(self._ready)

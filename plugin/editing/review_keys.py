@@ -23,6 +23,9 @@ class ReviewKeys(QWidget):
         super().__init__()
         self._canvas, self.frame = canvas, Highlight(canvas, 1, 0)
         self.buttons = {key: small_button(f"{name} ({key})", act) for key, (name, act) in actions.items()}
+        for key, arrow in {"B": "← (B)", "N": "(N) →"}.items():
+            self.buttons[key].setToolTip(self.buttons[key].text())
+            self.buttons[key].setText(arrow)
         self.shortcuts = [QShortcut(QKeySequence(key), parent) for key in actions for parent in (canvas, panel)]
         for shortcut in self.shortcuts:
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)

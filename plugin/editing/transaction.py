@@ -46,6 +46,10 @@ class ConflictError(PluginError):
     """A geometry is not the one that an edit expects."""
 
 
+class TypedValueError(PluginError):
+    """A feature that is to be deleted has been given a value since."""
+
+
 def _check(status: int) -> None:
     """GDAL raises or returns a code, depending on a setting that all plugins share."""
     if status:
@@ -80,14 +84,19 @@ def _write(feature: ogr.Feature, values: Values) -> None:
             feature.SetField(index, int(value) if isinstance(value, bool) else value)
 
 
-def _apply(layer: ogr.Layer, edit: Edit) -> Edit | None:
+def _create(layer: ogr.Layer, fid: int | None, values: Values) -> int:
+    feature = ogr.Feature(layer.GetLayerDefn())
+    feature.SetFID(ogr.NullFID if fid is None else fid)
+    _write(feature, values)
+    _check(layer.CreateFeature(feature))
+    return int(feature.GetFID())
+
+
+def _apply(layer: ogr.Layer, edit: Edit, is_confirmed: bool) -> Edit | None:
     """Returns the edit that takes this one back."""
     if edit.before is None:
-        feature = ogr.Feature(layer.GetLayerDefn())
-        feature.SetFID(ogr.NullFID if edit.fid is None else edit.fid)
-        _write(feature, edit.after or {})
-        _check(layer.CreateFeature(feature))
-        return Edit(edit.layer, feature.GetFID(), _read(feature, [GEOMETRY]), None)
+        feature = layer.GetFeature(_create(layer, edit.fid, edit.after or {}))
+        return Edit(edit.layer, feature.GetFID(), _read(feature, [GEOMETRY, *feature.keys()]), None)
     feature = layer.GetFeature(edit.fid)
     found = {} if feature is None else _read(feature, [GEOMETRY, *feature.keys(), *(edit.after or {})])
     if (found or edit.after) and GEOMETRY in edit.before and found.get(GEOMETRY) != edit.before[GEOMETRY]:
@@ -95,6 +104,12 @@ def _apply(layer: ogr.Layer, edit: Edit) -> Edit | None:
     if not found:
         return None
     if edit.after is None:
+        typed = [name for name, value in found.items() if value not in (None, edit.before.get(name))]
+        if edit.before and typed and not is_confirmed:
+            raise TypedValueError(
+                f"That removes a feature of {edit.layer} whose {typed[0]} has since been set to "
+                f"{str(found[typed[0]])[:40]!r}. Press again to go ahead."
+            )
         _check(layer.DeleteFeature(edit.fid))
         return Edit(edit.layer, edit.fid, None, found)
     names = [name for name in edit.after if name in found and edit.before.get(name, found[name]) == found[name]]
@@ -151,8 +166,15 @@ def change_fields(path: Path, changes: dict[str, tuple[dict[str, str], dict[str,
                 _check(layer.CreateField(ogr.FieldDefn(field, FIELD_TYPES[kind])))
 
 
-def apply_edits(path: Path, edits: Iterable[Edit]) -> list[Edit]:
+def append(path: Path, edits: Iterable[Edit]) -> None:
+    """Adds features for good."""
+    with transaction(path) as file:
+        for edit in edits:
+            _create(file.GetLayerByName(edit.layer), None, edit.after or {})
+
+
+def apply_edits(path: Path, edits: Iterable[Edit], is_confirmed: bool = False) -> list[Edit]:
     """Returns the edits that take these back, in the order in which to apply them."""
     with transaction(path) as file:
-        inverses = [_apply(file.GetLayerByName(edit.layer), edit) for edit in edits]
+        inverses = [_apply(file.GetLayerByName(edit.layer), edit, is_confirmed) for edit in edits]
     return [inverse for inverse in reversed(inverses) if inverse]

@@ -15,7 +15,17 @@ from ..files import file_of, open_layer, unwritable
 from ..geometry import from_hex
 from .features import Features as Features
 from .features import differences
-from .transaction import GEOMETRY, ConflictError, Edit, apply_edits, change_fields, opened, stored_value
+from .transaction import (
+    GEOMETRY,
+    ConflictError,
+    Edit,
+    TypedValueError,
+    append,
+    apply_edits,
+    change_fields,
+    opened,
+    stored_value,
+)
 
 
 @dataclass(eq=False)
@@ -24,13 +34,16 @@ class Step:
     """What takes the step back or, once it is undone, makes it again."""
     subject: Any = None
     """What the caller wants to be told on undo and redo, such as the number of a photo."""
+    is_confirmed: bool = False
+    """The user has been told that it removes a value that was typed since."""
 
 
 class Writer:
     """Reads from layers of its own, which filters on the project's layers do not touch.
 
     A step holds only the values that it changed, so undo and redo leave all others alone, and also one that was
-    typed over meanwhile. A feature that they remove comes back with its id and with all the values that it then had.
+    typed over meanwhile. They ask before they remove a feature in which something was typed, and a feature that
+    they remove comes back with its id and all its values.
     """
 
     def __init__(self, path: Path, roles: Iterable[str]) -> None:
@@ -95,7 +108,7 @@ class Writer:
 
     def add(self, features: Features) -> None:
         """For the results of a run: no step, and nothing is redrawn."""
-        apply_edits(self.path, differences({}, features))
+        append(self.path, differences({}, features))
 
     def change(self, old: Features, new: Features, subject: Any = None, joins: Step | None = None) -> Step | None:
         """Turns features as they were read into changed copies of them. Other ones in `new` are added."""
@@ -137,19 +150,23 @@ class Writer:
     def _replay(self, source: list[Step], target: list[Step]) -> Step | None:
         if not source:
             return None
+        step = source[-1]
         try:
-            source[-1].edits = self._apply(source[-1].edits)
+            step.edits, step.is_confirmed = self._apply(step.edits, step.is_confirmed), False
+        except TypedValueError:
+            step.is_confirmed = True
+            raise
         except ConflictError:
             source.pop()
             raise
         target.append(source.pop())
-        return target[-1]
+        return step
 
-    def _apply(self, edits: list[Edit]) -> list[Edit]:
+    def _apply(self, edits: list[Edit], is_confirmed: bool = False) -> list[Edit]:
         if not edits:
             return []
         self.check_not_in_edit_mode()
-        inverses = apply_edits(self.path, edits)
+        inverses = apply_edits(self.path, edits, is_confirmed)
         self.revision += 1
         self.refresh()
         self._repaint_again.start()

@@ -99,8 +99,7 @@ class ReviewPanel(QWidget):
             if review and review.visited:
                 words = f"{self._count(review):,} left."
                 if building := review.current():
-                    verdict = verdict_of(building) or "no verdict yet"
-                    words += f" This one: confidence {confidence_of(building):.2f}, {verdict}."
+                    words += f" This one: {verdict_of(building) or f'confidence {confidence_of(building):.2f}'}."
                     self.keys.point_at(building.geometry(), review.store.crs)
                 self.caption.setText(words)
 

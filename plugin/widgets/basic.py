@@ -62,7 +62,7 @@ def small_button(text: str, on_click: Callable[[], Any]) -> QToolButton:
     """As narrow as its text allows, so that several share a row."""
     widget = QToolButton()
     widget.setText(text)
-    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    widget.setSizePolicy(QSizePolicy.Policy.MinimumExpanding, QSizePolicy.Policy.Fixed)
     widget.clicked.connect(lambda: on_click())
     return widget
 

@@ -10,7 +10,7 @@ from typing import Any
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsFileWidget, QgsMapLayerComboBox
 from qgis.PyQt.QtGui import QColor, QPalette
-from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from ..common import PluginError, remember, setting
 from .basic import button, row
@@ -19,7 +19,7 @@ LAYERS, MODES = QgsMapLayerProxyModel.Filter, QgsFileWidget.StorageMode
 GEOPACKAGES = "GeoPackage (*.gpkg)"
 
 
-def hinted(line: QLineEdit, hint: str) -> QLineEdit:
+def hinted(line: Any, hint: str) -> Any:
     """Dark themes leave a hint black. Middle grey shows on any ground."""
     line.setPlaceholderText(hint)
     palette = line.palette()

@@ -153,13 +153,16 @@ class Driver:
         assert layer.commitChanges(), layer.commitErrors()
         self.settle()
 
-    def add_notes(self):
-        """A column `note` in each layer, which names the feature."""
+    def add_notes(self, every=1):
+        """A column `note` in each layer, which names the feature. A note that is there already is added to."""
         for name in PARTS:
             with self.editing(name) as layer:
-                layer.addAttribute(QgsVectorLayer("None?field=note:string(0)", "", "memory").fields()[0])
+                if "note" not in layer.fields().names():
+                    layer.addAttribute(QgsVectorLayer("None?field=note:string(0)", "", "memory").fields()[0])
                 for each in list(layer.getFeatures()):
-                    layer.changeAttributeValue(each.id(), layer.fields().indexOf("note"), f"{name[0]}{each.id()}")
+                    if each["note"] or not each.id() % every:
+                        note = f"{each['note'] or ''}{name[0]}{each.id()}"
+                        layer.changeAttributeValue(each.id(), layer.fields().indexOf("note"), note)
 
     def contents(self, fields=None):
         """All that the results hold, or just some fields."""

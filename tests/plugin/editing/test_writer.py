@@ -76,3 +76,15 @@ def test_undo_leaves_a_geometry_that_was_changed_elsewhere(writer):
     with pytest.raises(PluginError, match="reshaped"):
         writer.undo()
     assert rows(writer.path) == before and not writer.done
+
+
+def test_undo_asks_before_it_removes_a_feature_with_a_typed_value(writer):
+    from mansard.plugin.common import PluginError
+
+    writer.change({}, {"points": [writer.feature("points", QgsGeometry.fromWkt("POINT (5 6)"))]})
+    sql(writer.path, "UPDATE points SET note = 'typed'")
+    before = rows(writer.path)
+    with pytest.raises(PluginError, match="note has since been set to 'typed'"):
+        writer.undo()
+    assert writer.undo() and rows(writer.path) == before[:1]
+    assert writer.redo() and rows(writer.path) == before
