@@ -6,7 +6,7 @@ import signal
 from contextlib import contextmanager, suppress
 
 from qgis import utils
-from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import NULL, QgsFeature, QgsGeometry, QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtWidgets import QApplication
@@ -165,10 +165,11 @@ class Driver:
                         layer.changeAttributeValue(each.id(), layer.fields().indexOf("note"), note)
 
     def contents(self, fields=None):
-        """All that the results hold, or just some fields."""
+        """Each feature's shape, and its values that are not NULL; or else those of some fields."""
+
+        def values(feature):
+            named = zip(feature.fields().names(), feature.attributes())
+            return [feature[name] for name in fields] if fields else {name: v for name, v in named if v != NULL}
+
         tables = {name: features(self.roof_controller.store.path, name) for name in PARTS}
-        return {
-            (name, each.id()): (each.geometry().asWkt(), [each[field] for field in fields or each.fields().names()])
-            for name, own in tables.items()
-            for each in own
-        }
+        return {(name, f.id()): (f.geometry().asWkt(), values(f)) for name, own in tables.items() for f in own}

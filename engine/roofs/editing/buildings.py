@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...frames import as_complex, as_points, polygons_in
 from ..measurement.columns import Layers
 from .draft import Building, Draft
-from .faces import SNAP_M, cells, outline_of, tiled, valid, vertices, without_straight_corners
+from .faces import SNAP_M, cells, is_narrower, outline_of, tiled, valid, vertices, without_straight_corners
 from .moves import STRAIGHT_DEGREES, WALL_M
 from .neighbours import SMALLEST_M2, settle
 
@@ -64,6 +64,7 @@ def merge(draft: Draft, points: shapely.Geometry) -> None:
     closed = outline.buffer(GAP_M / 2, join_style="mitre").buffer(-GAP_M / 2, join_style="mitre")
     gaps = valid(closed.difference(outline.buffer(SNAP_M / 2, join_style="mitre")))
     gaps = gaps[shapely.dwithin(gaps, kept.outline, WALL_M) & shapely.dwithin(gaps, other.outline, WALL_M)]
+    gaps = gaps[~is_narrower(gaps, SNAP_M)]
     bridged = shapely.union_all([outline, *shapely.buffer(gaps, SNAP_M, join_style="mitre")])
     outlines = valid(shapely.snap(bridged, shapely.extract_unique_points(outline), 5 * SNAP_M))
     if len(outlines) != 1:

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ...arrays import Array
+from ...errors import InputError
 from ...io.vector.edits import LayerEdits
 from ...io.vector.table import Table
 from ..export.stored import own_fields, take
@@ -16,7 +17,7 @@ from ..matching import Pair, inheritance, matches
 from ..measurement.columns import USER, Layers, numbers, source_of, words
 from ..measurement.layers import remeasure
 from .draft import Building, Draft
-from .faces import SNAP_M
+from .faces import SNAP_M, welded
 from .features import feature_edits
 from .stored import LAYERS, PARTS
 
@@ -101,6 +102,10 @@ def _measured(draft: Draft, shapes: Shapes, values: dict[str, Array], before: La
         layer: Table(shapely.orient_polygons(draft.on_map(own)), {"building_id": values["building_id"][index]})
         for layer, (own, index) in shapes.items()
     }
+    outlines = layers["buildings"].geometry
+    is_sound = shapely.is_valid([*outlines, *layers["faces"].geometry]).all()
+    if not is_sound or (shapely.get_type_id(outlines) != shapely.GeometryType.POLYGON).any():
+        raise InputError("That would make a roof's edges touch or cross. Try it a little differently.")
     lines, index = shapes["edges"]
     is_outer = shapely.dwithin(shapely.boundary(shapes["buildings"][0])[index], shapely.centroid(lines), SNAP_M / 100)
     layers["buildings"].columns |= values
@@ -112,6 +117,8 @@ def _measured(draft: Draft, shapes: Shapes, values: dict[str, Array], before: La
 def change_of(draft: Draft, new_id: Callable[[], int]) -> Change:
     """`new_id` gives a `building_id` that the file does not have."""
     buildings = sorted((each for each in draft.buildings if each.is_changed), key=lambda each: -each.outline.area)
+    for building in buildings:
+        building.faces = welded(building.faces, draft.stored_points)
     unchanged = [each.parents[0] for each in draft.buildings if not each.is_changed]
     rows = np.setdiff1d(np.flatnonzero(draft.is_loaded), unchanged).astype(int)
     donors = sorted({*rows.tolist(), *(row for each in buildings for row in each.donors)})

@@ -51,6 +51,7 @@ class Draft:
         ground: the stored shapes. A change moves them along, so that each is matched with what became of it.
         buildings: as they are to be. A stored one that `is_loaded` and no longer among their parents is deleted.
         ids: the `building_id` that each stored building is to have.
+        stored_points: for each stored vertex in the ground frame, its place on the map, both as complex numbers.
         moved: the rows of the buildings that were moved or turned as a whole.
         evidence: a roof that the model has just read, on the map, whose aspects and heights the new faces take.
         remarks: what the user should be told.
@@ -67,7 +68,9 @@ class Draft:
         self.evidence: Layers = {}
         self.remarks: list[str] = []
         stored = shapely.get_coordinates(np.concatenate([layers[name].geometry for name in ("buildings", "faces")]))
-        self._exact = dict(zip(as_complex(move_points(self.ground_from_map, stored)), as_complex(stored), strict=True))
+        self.stored_points = dict(
+            zip(as_complex(move_points(self.ground_from_map, stored)), as_complex(stored), strict=True)
+        )
 
     def on_ground(self, shapes: Any) -> Any:
         return move_shapes(self.ground_from_map, shapes)
@@ -78,7 +81,7 @@ class Draft:
         def moved(points: Array) -> Array:
             rounded = as_complex(move_points(~self.ground_from_map, points))
             pairs = zip(as_complex(points), rounded, strict=True)
-            return as_points(np.array([self._exact.get(*pair) for pair in pairs], complex))
+            return as_points(np.array([self.stored_points.get(*pair) for pair in pairs], complex))
 
         return shapely.transform(shapes, moved)
 

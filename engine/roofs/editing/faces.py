@@ -1,17 +1,20 @@
 """Faces that tile an outline exactly. All shapes are in metres."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 import shapely
+from scipy.cluster.hierarchy import DisjointSet
 from shapely import Polygon
 
 from ...arrays import Array
-from ...frames import as_complex, polygons_in, rings
+from ...frames import as_complex, as_points, polygons_in, rings
 from ..graph import Graph
 
 SNAP_M = 0.002
 """Points this close are one point."""
+WELD_M = 0.01
 SLIVER_M, ANNEX_M = 0.2, 1.5
 """A narrower offcut of a face, and narrower ground that has no face, become part of the face beside them."""
 
@@ -68,6 +71,22 @@ def without_straight_corners(faces: Array, candidates: Array, degrees: float) ->
         return faces
     fewer = np.array([Polygon(outer, holes) for outer, *holes in kept], object)
     return fewer if shapely.is_valid(fewer).all() and shapely.coverage_is_valid(fewer) else faces
+
+
+def welded(faces: Array, fixed: Container[complex]) -> Array:
+    """Closes up edges too short to see, which cuts leave behind. Vertices that are `fixed` stay if they can."""
+    graph = Graph.of_polygons(faces)
+    points, groups = as_complex(graph.corners), DisjointSet(range(len(graph.corners)))
+    for ends in graph.edges[shapely.length(graph.lines()) < WELD_M].tolist():
+        groups.merge(*ends)
+    if groups.n_subsets == len(points):
+        return faces
+    targets = points.copy()
+    for group in map(sorted, groups.subsets()):
+        targets[group] = max(points[group], key=lambda point: point in fixed)
+    closed = shapely.transform(faces, lambda at: as_points(targets[np.searchsorted(points, as_complex(at))]))
+    outline = outline_of(closed := valid(shapely.remove_repeated_points(valid(closed))))
+    return tiled(closed, outline) if isinstance(outline, Polygon) else faces
 
 
 def tiled(faces: Array, outline: shapely.Geometry) -> Array:

@@ -12,7 +12,7 @@ from ...frames import as_complex, as_points
 from ..graph import Graph
 from .draft import Building, Draft
 from .faces import outline_of, tiled, valid
-from .neighbours import SMALLEST_M2, settle
+from .neighbours import SMALLEST_M2, keep_clear, settle
 
 WALL_M = 0.05
 """Walls this close are one wall."""
@@ -35,6 +35,13 @@ def displacement(ends: Array, targets: Array) -> Callable[[Array], Array]:
     return move
 
 
+def _moved(faces: Array, move: Callable[[Array], Array]) -> Array | None:
+    """None if their outline would cross itself."""
+    outlines = valid(shapely.transform(outline_of(faces), move))
+    is_whole = len(outlines) == 1 and outlines[0].area >= SMALLEST_M2
+    return tiled(valid(shapely.transform(faces, move)), outlines[0]) if is_whole else None
+
+
 def move_corners(draft: Draft, building: Building, graph: Graph, targets: Array, alone: bool = False) -> None:
     """Takes the corners of a building's graph to complex `targets`."""
     corners = as_complex(graph.corners)
@@ -42,18 +49,20 @@ def move_corners(draft: Draft, building: Building, graph: Graph, targets: Array,
         return
     move = displacement(corners[graph.edges], targets[graph.edges])
     lines = shapely.multilinestrings(graph.lines()[is_moved[graph.edges].any(1)])
-    for each in [building] if alone else draft.near(lines, WALL_M):
-        # A neighbour's wall may run past a corner, and needs one of its own there.
-        faces = valid(shapely.snap(each.faces, shapely.multipoints(graph.corners[is_moved]), WALL_M))
-        faces = each.faces if each is building else faces
-        if shapely.equals_identical(moved := shapely.transform(faces, move), faces).all():
-            continue
-        outlines = valid(shapely.transform(outline_of(faces), move))
-        if len(outlines) != 1 or outlines[0].area < SMALLEST_M2:
-            whose = "the roof" if each is building else "the roof next door, which shares that wall,"
-            raise InputError(f"That would make {whose} cross itself, or leave nothing of it.")
-        (each.correct if each is building else each.reshape)(tiled(valid(moved), outlines[0]))
-        draft.move_parts(("edges", "corners"), each.parents, move)
+    if (faces := _moved(building.faces, move)) is None:
+        raise InputError("That would make the roof cross itself, or leave nothing of it.")
+    moved = [building]
+    for other in [] if alone else draft.near(lines, WALL_M):
+        # Its wall may run past a corner, and needs one of its own there.
+        own = valid(shapely.snap(other.faces, shapely.multipoints(graph.corners[is_moved]), WALL_M))
+        points = shapely.get_coordinates(own)
+        if other is not building and (move(points) != points).any() and (new := _moved(own, move)) is not None:
+            other.reshape(new)
+            moved.append(other)
+    building.correct(faces)
+    draft.move_parts(("edges", "corners"), [row for each in moved for row in each.parents], move)
+    for other in moved[1:]:
+        keep_clear(draft, other, but=building)
     settle(draft, building)
 
 

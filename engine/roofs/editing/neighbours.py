@@ -20,10 +20,20 @@ def _overlapping(draft: Draft, building: Building) -> list[Building]:
     return [other for other in others if not is_narrower(other.outline.intersection(outline), 2 * SNAP_M)]
 
 
+def _rest(building: Building, others: list[Building]) -> shapely.Geometry:
+    rests = polygons_in(building.outline.difference(shapely.union_all([other.outline for other in others])))
+    return max(rests, key=shapely.area, default=shapely.Polygon())
+
+
+def keep_clear(draft: Draft, building: Building, but: Building) -> None:
+    """For a neighbour whose wall has moved along."""
+    others = [other for other in _overlapping(draft, building) if other is not but]
+    if others and (rest := _rest(building, others)):
+        building.reshape(tiled(building.faces, rest))
+
+
 def _give_way(draft: Draft, building: Building, others: list[Building]) -> None:
-    outline = building.outline
-    rests = polygons_in(outline.difference(shapely.union_all([other.outline for other in others])))
-    rest = max(rests, key=shapely.area, default=shapely.Polygon())
+    outline, rest = building.outline, _rest(building, others)
     if rest.area < max(SMALLEST_M2, outline.area / 4):
         raise InputError("A roof that has been reviewed is in the way. Edit or reject that one first.")
     if rest.area < 0.9 * outline.area:
@@ -36,7 +46,7 @@ def _cut(draft: Draft, other: Building, winner: Building) -> bool:
     outline = other.outline
     rest = outline.difference(winner.outline)
     radius = (STRIP_M if rest.area > outline.area / 2 else MARGIN_M) / 2
-    opened = rest.buffer(-radius, join_style="mitre").buffer(radius + 10 * SNAP_M, join_style="mitre")
+    opened = rest.buffer(-radius, join_style="mitre").buffer(radius + SNAP_M / 2, join_style="mitre")
     rests = [each for each in valid(rest.intersection(opened)) if each.area >= min(SMALLEST_REST_M2, outline.area / 2)]
     draft.buildings.remove(other)
     draft.buildings += [Building(tiled(other.faces, each), list(other.parents)) for each in rests]
