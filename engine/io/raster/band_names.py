@@ -13,7 +13,7 @@ LETTERS = dict(zip("rgb", RGB, strict=True)) | {"n": OTHER}
 NANOMETRES = {"red": (630, 680), "green": (520, 575), "blue": (455, 505)}
 MAXAR_ORDERS = {4: "bgrn", 8: "nbgnrnnn"}
 """With n for any other light."""
-FALSE_COLOUR = r"(?<![A-Za-z])(NED|CIR)(?![A-Za-z])"
+FALSE_COLOUR = r"(?<![A-Za-z])((NED|CIR|IRC|NIR)(?![A-Za-z])|(cir|irc|nir)$)"
 """In a file's name: Pléiades Neo's near infrared, red edge and deep blue, or colour infrared."""
 
 
@@ -58,6 +58,6 @@ def statements(dataset: Any) -> Iterator[list[str | None]]:
     yield colours_named(dataset.descriptions)
     yield _by_imd(dataset)
     yield [_by_wavelength(dataset, band) for band in dataset.indexes]
-    if dataset.count == 3 and re.search(FALSE_COLOUR, PurePath(dataset.name).name):
+    if dataset.count == 3 and re.search(FALSE_COLOUR, PurePath(dataset.name).stem):
         yield [OTHER, None, None]
     yield [_colour([tag.name]) for tag in dataset.colorinterp]

@@ -64,5 +64,9 @@ def is_elevation(dataset: Any) -> bool:
     windows = [np.where(np.isin(each, [0, dataset.nodata or 0]), np.nan, each) for each in _samples(dataset, 1)]
     if not (windows := [each for each in windows if np.isfinite(np.diff(each, 2)).sum() > SAMPLE_PX]):
         return False
-    span = np.ptp(np.nanpercentile(np.concatenate(windows, axis=None), [5, 95]))
+    values = np.concatenate(windows, axis=None)
+    levels, span = np.unique(values[np.isfinite(values)]), np.ptp(np.nanpercentile(values, [5, 95]))
+    # A photograph that once had 8 bits can be as smooth, but skips values.
+    if len(levels) <= 256 and (np.diff(levels) > 1).all():
+        return False
     return bool(np.mean([_is_surface(each, span) for each in windows]) >= 0.5)

@@ -2,9 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import pytest
-from driver import full_disk
+from driver import features, full_disk
 from osgeo import gdal
 from qgis.core import QgsGeometry, QgsRasterLayer, QgsRectangle
+from qgis.PyQt import sip
 from servers import serving
 
 
@@ -83,3 +84,19 @@ def test_a_copy_that_waits_for_a_server_can_be_cancelled(qtbot, tmp_path):
         qtbot.waitUntil(copy.done, timeout=20_000)
         over.set()
     assert isinstance(copy.exception(), CancelledError) and (tmp_path / "a_b_ c.tif").exists()
+
+
+def test_python_does_not_make_the_feedback_that_a_task_uses(scene):
+    from mansard.plugin.client.raster_feedback import RasterFeedback
+
+    with RasterFeedback(QgsRasterLayer(str(scene.raster))).watching(lambda: False) as feedback:
+        assert not sip.ispycreated(feedback) and not feedback.errors()
+
+
+def test_the_panel_uses_and_names_a_stretch(app, scene, tmp_path):
+    gdal.Translate(str(deep := tmp_path / "deep.tif"), str(scene.raster), options="-ot UInt16 -scale 0 255 100 1120")
+    app.add(deep)
+    app.qtbot.waitUntil(lambda: app.run.stretch.isVisibleTo(app.run))
+    app.run.stretch.setText("100, 1120")
+    assert len(features(app.vectorize(), "buildings")) == 9
+    assert "stretch from black to white is 100 to 1120" in app.run.outcome.text()

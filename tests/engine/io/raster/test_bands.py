@@ -54,7 +54,12 @@ def test_a_guessed_order_is_remarked_on(scene, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "names"),
-    [("a.tif", ["Red", "Green", "NIR"]), ("a.tif", ["Near infrared", "Red", "Green"]), ("IMG_NED_R1C1.TIF", None)],
+    [
+        ("a.tif", ["Red", "Green", "NIR"]),
+        ("a.tif", ["Near infrared", "Red", "Green"]),
+        ("IMG_NED_R1C1.TIF", None),
+        ("ortho_cir.tif", None),
+    ],
 )
 def test_infrared_is_not_read_as_a_colour_unasked(scene, tmp_path, name, names):
     with pytest.raises(InputError, match="infrared"):
