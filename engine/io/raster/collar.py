@@ -48,8 +48,8 @@ def collar(
 ) -> tuple[Array | None, bool]:
     """Where (height, width, 3) values are a collar, if anywhere; and whether a larger window might show more of one.
 
-    `rim` says whether the window's left, top, right and bottom sides are the raster's. The latter answer is given only
-    for a colour that `is_likely` to be a collar's.
+    `rim` says whether the window's left, top, right and bottom sides are the raster's. A larger window is asked for
+    only if the colour `is_likely` to be a collar's.
     """
     is_8_bit, least = values.dtype == np.uint8, LEAST_M2 / metres_per_pixel**2
     if cv2.countNonZero(same := _near(values, colour, int(is_8_bit))) < least:

@@ -122,23 +122,19 @@ class Mosaic:
             map_from_whole, whole = self._whole
             low, high, step = plan_read(~map_from_whole @ map_from_out, size, whole, can_average=True)
             if step <= MOST_STEP_JOINED:
-                return self._joined(map_from_whole @ Affine.translation(*low), high - low, step, map_from_out, size)
+                # Tiles are put together on their own pixels before resampling, so that they give what one file would.
+                map_from_box, (width, height) = (
+                    map_from_whole @ Affine.translation(*low),
+                    (high - low).astype(int).tolist(),
+                )
+                return resample(*self._pasted(map_from_box, (width, height)), ~map_from_out @ map_from_box, size, step)
         return self._pasted(map_from_out, size)
-
-    def _joined(
-        self, map_from_box: Affine, sides: Array, step: int, map_from_out: Affine, size: Size
-    ) -> tuple[Image, Array]:
-        """Puts tiles together in a box of their own pixels before resampling, so that they give what one file would."""
-        width, height = sides.astype(int).tolist()
-        return resample(*self._pasted(map_from_box, (width, height)), ~map_from_out @ map_from_box, size, step)
 
     def _under(self, map_from_out: Affine, size: Size) -> list[Source]:
         if len(self.sources) == 1:
             return self.sources
-        indexes = self._index.query(
-            shapely.convex_hull(shapely.linestrings(move_points(map_from_out, CORNERS * size))), "intersects"
-        )
-        return [self.sources[index] for index in sorted(indexes)]
+        place = shapely.convex_hull(shapely.linestrings(move_points(map_from_out, CORNERS * size)))
+        return [self.sources[index] for index in sorted(self._index.query(place, "intersects"))]
 
     def _pasted(self, map_from_out: Affine, size: Size) -> tuple[Image, Array]:
         image, valid = blank(size)

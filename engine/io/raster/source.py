@@ -26,7 +26,7 @@ CORNER_PX, FILL_GREYS = 4, 8
 
 
 class Source(Raster):
-    """The mosaic sets the attributes below.
+    """A raster of imagery. The mosaic sets `metres_per_pixel` and the attributes below.
 
     Attributes:
         stretch: the one that suits its values, unless they have 8 bits.
@@ -43,16 +43,15 @@ class Source(Raster):
         files: Files,
         bands: Sequence[int] | None,
         supplied: tuple[str | None, float | None],
-        beside: Map | None = None,
+        on: Map | None = None,
     ) -> None:
-        super().__init__(path, files, supplied, beside)
+        super().__init__(path, files, supplied, on)
         self._copy: TiledCopy | None = None
         with files.reading(path) as dataset:
             self.bands = choose_bands(dataset, bands)
-            self.is_8_bit = self.bands.palette is not None or dataset.dtypes[self.bands.indexes[0] - 1] == "uint8"
-            self._nodata, self._kind = (
-                each[self.bands.indexes[0] - 1] for each in (dataset.nodatavals, dataset.dtypes)
-            )
+            first = self.bands.indexes[0] - 1
+            self._nodata, self._kind = dataset.nodatavals[first], dataset.dtypes[first]
+        self.is_8_bit = self.bands.palette is not None or self._kind == "uint8"
 
     def versions(self) -> Iterator[object]:
         """Values that change when what `read` gives may."""
@@ -123,9 +122,8 @@ class Source(Raster):
         if is_cut:
             reach = step * round(max(large_for(colour)) / metres + 1)
             start, end = (low - reach).clip(0), np.minimum(high + reach, self.size)
-            found = collar(self._values(start, end, step)[0], colour, metres, np.append(start == 0, end == self.size))[
-                0
-            ]
+            wider, _ = self._values(start, end, step)
+            found, _ = collar(wider, colour, metres, np.append(start == 0, end == self.size))
             left, top = ((low - start) // step).astype(int).tolist()
             found = None if found is None else found[top:, left:][: len(values), : values.shape[1]]
         # Averaging has mixed the collar into the pixels beside it.
@@ -150,10 +148,8 @@ class Source(Raster):
         if not valid.any():
             return blank(size)
         (left, top), (across, down) = low.tolist(), ((high - low) / valid.shape[::-1]).tolist()
-        out_from_read, stretch = (
-            ~pixels_from_out @ Affine(across, 0, left, 0, down, top),
-            self.chosen_stretch or self.stretch,
-        )
+        out_from_read = ~pixels_from_out @ Affine(across, 0, left, 0, down, top)
+        stretch = self.chosen_stretch or self.stretch
         return resample(stretch(values) if stretch else values, valid, out_from_read, size)
 
     def close(self) -> None:

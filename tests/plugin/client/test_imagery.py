@@ -96,7 +96,6 @@ def test_python_does_not_make_the_feedback_that_a_task_uses(scene):
 def test_the_panel_uses_and_names_a_stretch(app, scene, tmp_path):
     gdal.Translate(str(deep := tmp_path / "deep.tif"), str(scene.raster), options="-ot UInt16 -scale 0 255 100 1120")
     app.add(deep)
-    app.qtbot.waitUntil(lambda: app.run.stretch.isVisibleTo(app.run))
     app.run.stretch.setText("100, 1120")
     assert len(features(app.vectorize(), "buildings")) == 9
     assert "stretch from black to white is 100 to 1120" in app.run.outcome.text()
