@@ -1,55 +1,83 @@
-"""From photos to the layers of a GeoPackage."""
+"""From photos to the features of a survey, which may be new or hold a person's work."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-import shapely
-
-from ..io.photos.exif import Capture
-from ..io.photos.reading import PhotoError
-from ..io.raster.georeference import DEGREES
-from ..io.vector import geopackage
-from ..io.vector.table import Table
-from .export.formats import path_from
-from .geometry.wall_matching import Walls
-from .predictions import PhotoPrediction
-from .progress import Tally
-from .survey.reading import Row
-from .survey.schema import WINDOW_LAYERS
-
-PHOTOS_PER_WRITE = 100
-
-
-def _as_text(name: str) -> str:
-    return name.encode(errors="replace").decode()
+from ..errors import InputError
+from ..io.outputs import File
+from ..io.photos.capture import Capture
+from ..io.photos.reading import PhotoError, captures_of
+from ..io.photos.track import Track
+from ..io.provenance import version
+from ..io.vector.reading import Vector
+from ..modeling.cards import model_files, read_card
+from ..modeling.model_files import folder_with
+from .intake import Intake
+from .predictions import PhotoPrediction, open_cache, photo_predictions
+from .predictor import load_window_predictor
+from .progress import Stages, Tally
+from .survey.buildings import add_footprints, footprints_near, places_of
+from .survey.derivation import derive
+from .survey.reading import Survey
+from .survey.updating import locate
 
 
-def write_layers(
-    seen: Iterable[tuple[Path, PhotoPrediction | PhotoError]], draft: Path, folder: Path, walls: Walls, tally: Tally
-) -> None:
-    """The paths in the file start from `folder`."""
-    rows: dict[str, list[Row]] = {"photos": [], "windows": []}
-    captures: dict[int, Capture] = {}
-    for number, (path, photo) in enumerate(seen, 1):
-        if (name := path_from(folder, path)) != _as_text(name):
-            photo = PhotoError(path, "unreadable", "its name is not UTF-8, so rename it", photo.capture)
-        row = {"photo_id": number, "path": _as_text(name), "reviewed": 0, **asdict(photo.capture)}
-        row["geometry"] = shapely.Point(*photo.capture.position or ())
-        if isinstance(photo, PhotoError):
-            row |= {"status": photo.status, "problem": _as_text(photo.problem)}
-        else:
-            windows, captures[number] = photo.windows(), photo.capture
-            rows["windows"] += [window | {"photo_id": number} for window in windows]
-            row |= {"status": "ok", "width": photo.size[0], "height": photo.size[1], "windows": len(windows)}
-            row |= {"storeys": max((window["storey"] for window in windows), default=0)}
-            row |= {"intact": 0, "damaged": 0, "missing": 0}
-        rows["photos"].append(row)
-        tally.count(row)
-        if number % PHOTOS_PER_WRITE == 0 or number == tally.photos:
-            tables = {layer: Table.of_dicts(WINDOW_LAYERS[layer][1], some) for layer, some in rows.items()}
-            tables["facades"] = walls.table(captures)
-            geopackage.append(draft, WINDOW_LAYERS, tables, DEGREES, in_pixels="windows")
-            if tally.tied is not None:
-                tally.tied += len(tables["facades"].geometry)
-            rows, captures = {"photos": [], "windows": []}, {}
+def model_name(model: str | Path | None) -> str:
+    """With the start of a digest of its weights, since a model that is trained again keeps its name."""
+    card = read_card(folder := folder_with("windows", None if model is None else Path(model)))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in model_files(folder)[1:])).hexdigest()[:8]
+    return f"{card.get('name') or folder.name} ({card.get('date', 'undated')}, {digest})"
+
+
+@dataclass
+class Job:
+    paths: list[Path]
+    footprints: Vector | None = None
+    footprints_crs: str | None = None
+    track: File | None = None
+    clock_offset: str | float | None = None
+    camera_side: str | None = None
+    model: str | Path | None = None
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not self.track and (self.clock_offset not in (None, "") or self.camera_side):
+            raise InputError("The clock offset and the camera's side are those of a track. Give one with --track.")
+        self._track = Track(self.track, self.clock_offset, self.camera_side) if self.track else None
+
+    def located(self, capture: Capture) -> Capture:
+        return self._track.locate(capture) if self._track else capture
+
+    def places(self) -> list[tuple[float, float]]:
+        """Where the photos were taken, by their tags and the track."""
+        return [capture.position for capture in map(self.located, captures_of(self.paths)) if capture.position]
+
+    def run(self, survey: Survey, kept: Path, tally: Tally, stage: Stages) -> None:
+        """`kept` is a folder for the predictions, from which a job that was stopped goes on."""
+        places = [*self.places(), *places_of(survey)] if self.footprints else []
+        footprints = footprints_near(self.footprints, places, self.footprints_crs) if self.footprints else None
+        predictor = load_window_predictor(self.model, self.device)
+        cache, stored = open_cache(kept, self.model, predictor), len(survey.photos.features)
+        tally.device_remark, tally.resumed = predictor.device.remark, cache.is_begun
+        intake = Intake(survey, f"{model_name(self.model)} in Mansard {version()}")
+        unread = [path for path in self.paths if not intake.is_current(path)]
+        predictions, is_unread = photo_predictions(unread, predictor, cache), set(unread).__contains__
+
+        def results() -> Iterator[tuple[Path, PhotoPrediction | PhotoError | None]]:
+            return (next(predictions) if is_unread(path) else (path, None) for path in self.paths)
+
+        for path, found in stage("Reading", results()):
+            photo = intake.take(path, found)
+            locate(photo, self.located(found.capture if found else next(captures_of([path]), Capture())))
+        intake.finish()
+        if footprints:
+            add_footprints(survey, footprints)
+        derive(survey, reshaped=intake.reshaped)
+        tally.tied, tally.added = (
+            0 if self.footprints else None,
+            len(survey.photos.features) - stored if stored else None,
+        )
+        tally.notes += [self._track.remark()] if self._track else []
+        tally.count(survey)

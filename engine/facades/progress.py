@@ -1,10 +1,13 @@
 """Where a windows job stands, in figures and in words."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
 
 from ..formatting import counted, remarks
+
+if TYPE_CHECKING:
+    from .survey.reading import Survey
 
 Item = TypeVar("Item")
 
@@ -23,26 +26,36 @@ class Tally:
     unaimed: int = 0
     """Photos with a position but no heading from true north."""
     magnetic: int = 0
-    """Those of the unaimed that have a magnetic heading."""
+    """Photos with a magnetic heading that cannot be turned to true north, since they have no position."""
+    copies: int = 0
     tied: int | None = None
-    """Photos tied to a wall, or None without footprints."""
+    """Photos tied to a building, or None if the survey has no buildings and was given no footprints."""
+    buildings: int = 0
+    """Those that a photo shows."""
+    added: int | None = None
+    """Photos that an update has added."""
     share_done: float = 0.0
     stage: str = "Reading"
     device_remark: str = ""
     """Why a GPU that is there is not used."""
+    notes: list[str] = field(default_factory=list)
+    """What else the user should know, in sentences."""
     resumed: bool = False
     """Whether the job goes on from an earlier run that was stopped."""
 
-    def count(self, photo: dict[str, Any]) -> None:
-        """Takes in a row of the layer `photos`."""
-        if photo["status"] != "ok":
-            self.unusable += 1
-            return
-        is_unaimed = bool(photo["geometry"]) and photo["heading"] is None
-        self.windows += photo["windows"]
-        self.unplaced += not photo["geometry"]
-        self.unaimed += is_unaimed
-        self.magnetic += is_unaimed and photo["magnetic_heading"] is not None
+    def count(self, survey: "Survey") -> None:
+        """Takes the figures of a whole survey."""
+        photos = survey.usable_photos()
+        self.photos = self.done = len(survey.photos.features)
+        self.unusable, self.windows = self.photos - len(photos), sum(photo["windows"] for photo in photos)
+        self.unplaced = sum(not photo.geometry for photo in photos)
+        unaimed = [photo for photo in photos if photo["heading"] is None]
+        self.unaimed = sum(bool(photo.geometry) for photo in unaimed)
+        self.magnetic = sum(photo["magnetic_heading"] is not None for photo in unaimed)
+        self.copies = sum(photo["copy_of"] is not None for photo in photos)
+        self.buildings = sum(building["photos"] > 0 for building in survey.buildings.features)
+        if self.tied is not None or survey.buildings.features:
+            self.tied = sum(photo["building_id"] is not None for photo in photos)
 
     def step(self) -> str:
         again = ", going on from where it stopped" * self.resumed
@@ -52,12 +65,13 @@ class Tally:
         figures = {
             "{} more could not be used: see status.": self.unusable,
             "{} without a position.": self.unplaced,
-            "{} without a heading.": self.unaimed - self.magnetic,
-            "{} with only a magnetic heading.": self.magnetic,
+            "{} without a heading.": self.unaimed,
+            "{} copied from another, and counted once for its building.": self.copies,
         }
+        added = [] if self.added is None else [f"Added {counted(self.added, 'photo')}."]
         count = f"{counted(self.windows, 'window')} in {counted(self.photos - self.unusable, 'photo')}."
-        tied = [] if self.tied is None else [f"{self.tied:,} tied to a wall."]
-        return " ".join([count, *remarks(figures), *tied, self.device_remark]).strip()
+        tied = [] if self.tied is None else [f"{self.tied:,} tied to a wall, of {counted(self.buildings, 'building')}."]
+        return " ".join(filter(None, [*added, count, *remarks(figures), *tied, *self.notes, self.device_remark]))
 
 
 class Stages:
@@ -65,14 +79,14 @@ class Stages:
 
     def __init__(self, tally: Tally, stages: int, on_progress: Callable[[Tally], None]) -> None:
         self._tally, self._stages, self._on_progress = tally, stages, on_progress
-        self._taken = 0
+        self._begun = 0
 
     def __call__(self, stage: str, photos: Iterable[Item]) -> Iterator[Item]:
-        tally = self._tally
+        tally, self._begun = self._tally, self._begun + 1
         tally.stage, tally.done = stage, 0
         self._on_progress(tally)
         for photo in photos:
             yield photo
-            tally.done, self._taken = tally.done + 1, self._taken + 1
-            tally.share_done = self._taken / tally.photos / self._stages
+            tally.done += 1
+            tally.share_done = (self._begun - 1 + tally.done / tally.photos) / self._stages
             self._on_progress(tally)

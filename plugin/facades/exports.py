@@ -6,36 +6,23 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from qgis.PyQt.QtWidgets import QFileDialog, QWidget
-
 from ..client.engine import Engine, progress_to
 from ..client.tasks import Task
-from ..client.vectors import copy_layers
-from ..common import PluginError
+from ..editing.features import value
+from ..editing.snapshots import snapshot
 from ..files import scratch
 from .controller import SurveyController
 from .quads import quad_of
-from .survey import ROLES, value
 
 
-def ask_where(parent: QWidget, title: str, suggestion: Path, kinds: dict[str, str]) -> Path | None:
-    """A file to write, with one of the endings in `kinds`. The user has agreed to replace it if it exists."""
-    endings = {f"{label} (*{ending})": ending for ending, label in kinds.items()}
-    name, kind = QFileDialog.getSaveFileName(parent, title, str(suggestion), ";;".join(endings))
-    if not name or Path(name).suffix.lower() in kinds:
-        return Path(name) if name else None
-    if (path := Path(name + endings.get(kind, next(iter(kinds))))).exists():
-        raise PluginError(f"{path.name} exists already. To replace it, choose it by its full name.")
-    return path
-
-
-def export(engine: Engine, path: Path, target: Path, task: Task) -> str:
+def export(engine: Engine, path: Path, target: Path, by: str, task: Task) -> list[str]:
+    """Returns what the user should know of it."""
     with scratch() as folder:
-        copy_layers(path, ROLES, copy := folder / "windows.gpkg")
+        arguments = {"geopackage": str(snapshot(path, folder / path.name)), "folder": str(path.parent), "by": by}
         kind = "report" if target.suffix.lower() == ".html" else "output"
         return engine.request(
             "export_windows",
-            {"geopackage": str(copy), "folder": str(path.parent), kind: str(target), "overwrite": True},
+            {**arguments, kind: str(target), "overwrite": True},
             task.isCanceled,
             progress_to(task.report),
         )
@@ -53,6 +40,7 @@ def rectify(controller: SurveyController, selection: set[int], path: Path, say: 
         "size": (controller.photo["width"], controller.photo["height"]),
         "quads": [quad_of(window) for window in windows if value(window, "wall") == wall],
         "field_of_view": value(controller.photo, "field_of_view"),
+        "model": value(controller.photo, "model"),
         "output": str(path),
     }
     controller.ask(

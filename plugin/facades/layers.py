@@ -1,16 +1,16 @@
-"""How photos and the walls that they face look on the map."""
+"""How buildings, photos and the walls that they face look on the map."""
 
 from __future__ import annotations
 
 from qgis.core import (
-    QgsFeatureRequest,
+    QgsEditorWidgetSetup,
     QgsFillSymbol,
     QgsGeometryGeneratorSymbolLayer,
     QgsLineSymbol,
     QgsMarkerSymbol,
     QgsPalLayerSettings,
+    QgsProject,
     QgsProperty,
-    QgsSingleSymbolRenderer,
     QgsSymbol,
     QgsSymbolLayer,
     QgsTextFormat,
@@ -19,70 +19,120 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QFont
 
+from ..editing.layers import load_group, shown_layers
 from ..editing.styles import GREEN, ORANGE, RED, YELLOW, rules
+from ..files import open_layer
+from .survey import Survey
 
 STYLES = QgsSymbolLayer.Property
-ON_MAP = "photos", "facades"
+ON_MAP = "photos", "facades", "buildings"
 ROLE = "mansard/facade_role"
+BLUE = "0,150,255"
 COLOURS = {"unassessed": YELLOW, "intact": GREEN, "damaged": ORANGE, "missing": RED}
-HARMED, ASSESSED = "(damaged + missing)", "(intact + damaged + missing)"
-SHARE = f"round(100 * {HARMED} / {ASSESSED})"
-LABEL = f"if({ASSESSED} > 0, format('%1% damaged\\n%2 of %3 assessed', {SHARE}, {ASSESSED}, windows), NULL)"
+GRADES = {
+    "no damage": "63,174,90",
+    "slight": "255,235,132",
+    "moderate": "254,178,76",
+    "heavy": "244,109,42",
+    "very heavy": "215,25,28",
+    "destroyed": "106,15,60",
+}
+HARMED, REST = "(damaged + missing)", "(windows - intact - damaged - missing)"
+DAMAGE = f"concat({HARMED}, ' of ', windows, ' windows damaged', '\\n' || nullif({REST}, 0) || ' not assessed')"
+UNTIED = "attribute($currentfeature, 'building_id') IS NULL"
+"""Also true in a survey of 0.3.0, which lacks the field."""
+LABELS = {
+    "photos": f"if({UNTIED} AND {HARMED} > 0, 'In this photo: ' || {DAMAGE}, NULL)",
+    "buildings": f"if(photos > 0 OR grade IS NOT NULL, concat(address || '\\n', if({HARMED} > 0, {DAMAGE}, '')), NULL)",
+}
+LABELS_FROM_SCALE = 3000
 CONE = """
-with_variable('reach', @map_scale * 0.013 / 111320, make_polygon(make_line(array_prepend(array_foreach(
-    generate_series(-4, 4),
-    with_variable('angle', radians(coalesce(heading, magnetic_heading) + @element * coalesce(field_of_view, 60) / 8),
-        make_point($x + @reach * sin(@angle) / cos(radians($y)), $y + @reach * cos(@angle)))
-), $geometry))))
+with_variable('at', centroid(transform($geometry, @layer_crs, 'EPSG:4326')),
+with_variable('reach', @map_scale * 0.009 / 111320, transform(make_polygon(make_line(array_prepend(array_foreach(
+    generate_series(-6, 6),
+    with_variable('angle', radians(heading + @element * coalesce(field_of_view, 60) / 12),
+        make_point(x(@at) + @reach * sin(@angle) / cos(radians(y(@at))), y(@at) + @reach * cos(@angle)))
+), @at))), 'EPSG:4326', @layer_crs)))
 """
-"""Made in degrees, so that it points the right way in any CRS; and 13 mm long at any scale."""
+"""Made in degrees, so that it points the right way in any CRS; and 9 mm long at any scale."""
 
 
 def _camera(colour: str) -> QgsSymbol:
-    symbol = QgsMarkerSymbol.createSimple({"color": colour, "size": "3", "outline_color": "35,35,35"})
+    symbol = QgsMarkerSymbol.createSimple({"color": colour, "size": "2.4", "outline_color": "35,35,35"})
     # Blank but for a photo's own values, which keeps the cone out of the legend.
-    blank = {"style": "no", "outline_style": "no", "outline_color": "35,35,35", "outline_width": "0.15"}
-    fill = QgsFillSymbol.createSimple({"color": f"{colour},90", **blank})
-    for style, otherwise in (STYLES.PropertyFillStyle, "no"), (STYLES.PropertyStrokeStyle, "dash"):
-        chosen = f"CASE WHEN heading >= 0 THEN 'solid' WHEN magnetic_heading >= 0 THEN '{otherwise}' END"
-        fill.symbolLayer(0).setDataDefinedProperty(style, QgsProperty.fromExpression(chosen))
-    when = "coalesce(heading, magnetic_heading) IS NOT NULL"
+    fill = QgsFillSymbol.createSimple({"color": f"{colour},70", "style": "no", "outline_style": "no"})
+    solid = QgsProperty.fromExpression("CASE WHEN heading IS NOT NULL THEN 'solid' END")
+    fill.symbolLayer(0).setDataDefinedProperty(STYLES.PropertyFillStyle, solid)
     cone = QgsGeometryGeneratorSymbolLayer.create(
-        {"geometryModifier": f"if({when}, {' '.join(CONE.split())}, NULL)", "SymbolType": "Fill"}
+        {"geometryModifier": f"if(heading IS NULL, NULL, {' '.join(CONE.split())})", "SymbolType": "Fill"}
     )
     cone.setSubSymbol(fill)
     symbol.insertSymbolLayer(0, cone)
     return symbol
 
 
-def _labels() -> QgsVectorLayerSimpleLabeling:
+def _fill(colour: str, outline: str = "35,35,35") -> QgsSymbol:
+    return QgsFillSymbol.createSimple({"color": colour, "outline_color": outline, "outline_width": "0.25"})
+
+
+def _label(layer: QgsVectorLayer, expression: str) -> None:
     settings = QgsPalLayerSettings()
-    settings.fieldName, settings.isExpression, settings.dist = LABEL, True, 2.5
+    settings.fieldName, settings.isExpression, settings.dist = expression, True, 2.5
+    settings.scaleVisibility, settings.minimumScale = True, LABELS_FROM_SCALE
     # The default style's font may not be installed, and QGIS would try to download it.
     text = QgsTextFormat()
     text.setFont(QFont())
     text.setSize(8)
     text.buffer().setEnabled(True)
     settings.setFormat(text)
-    return QgsVectorLayerSimpleLabeling(settings)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(True)
 
 
 def mark(layer: QgsVectorLayer, role: str) -> None:
     """Styles a layer, and makes it known as ours when the project is opened again."""
     layer.setCustomProperty(ROLE, role)
     if role == "facades":
-        layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": "0,150,255", "width": "1"})))
+        line = QgsLineSymbol.createSimple({"color": BLUE, "width": "0.8"})
+        layer.setRenderer(rules(("Wall in a photo", "distance_m IS NOT NULL", line)))
         return
-    renderer = rules(
-        ("Not assessed", f"{ASSESSED} = 0", _camera(YELLOW)),
-        ("No damage marked", f"intact > 0 AND {HARMED} = 0", _camera(GREEN)),
-        ("Up to half damaged", f"{HARMED} > 0 AND {HARMED} <= intact", _camera(ORANGE)),
-        ("Over half damaged", f"{HARMED} > intact", _camera(RED)),
-        ("Not usable", "status <> 'ok'", QgsMarkerSymbol.createSimple({"color": "160,160,160", "size": "2"})),
-    )
-    renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(HARMED, True, True)]))
-    renderer.setOrderByEnabled(True)
-    layer.setRenderer(renderer)
-    layer.setLabeling(_labels())
-    layer.setLabelsEnabled(True)
-    layer.setDisplayExpression("path")
+    if role == "photos":
+        entries = [
+            ("Tied to a building", f"NOT {UNTIED}", _camera(BLUE)),
+            ("Not tied", f"status = 'ok' AND {UNTIED}", _camera("255,255,255")),
+            ("Not usable", "status <> 'ok'", QgsMarkerSymbol.createSimple({"color": "160,160,160", "size": "2"})),
+        ]
+    else:
+        entries = [
+            (grade.capitalize(), f"grade = '{grade}'", _fill(f"{GRADES[grade]},220")) for grade in reversed(GRADES)
+        ]
+        known = ", ".join(f"'{grade}'" for grade in GRADES)
+        ungraded = f"coalesce(grade, '') NOT IN ({known})"
+        entries.append(("Not graded", f"{ungraded} AND photos > 0", _fill("157,180,204,200")))
+        entries.append(("No photo", f"{ungraded} AND coalesce(photos, 0) = 0", _fill("255,255,255,50", "130,130,130")))
+        choices = QgsEditorWidgetSetup("ValueMap", {"map": [{grade: grade} for grade in GRADES]})
+        layer.setEditorWidgetSetup(layer.fields().lookupField("grade"), choices)
+    layer.setRenderer(rules(*entries))
+    _label(layer, LABELS[role])
+    layer.setDisplayExpression("path" if role == "photos" else "coalesce(address, building_id)")
+
+
+def show_layers(survey: Survey) -> None:
+    """Adds a survey to the project, or the buildings that one of 0.3.0 has gained."""
+    shown = {layer.customProperty(ROLE): layer for layer in shown_layers(ROLE, survey.path)}
+    roles = [role for role in ON_MAP if role in survey.layers and (role != "buildings" or survey.has_buildings)]
+    if not shown:
+        load_group(survey.path, roles, mark)
+    elif "buildings" in roles and "buildings" not in shown:
+        mark(layer := open_layer(survey.path, "buildings"), "buildings")
+        beside = QgsProject.instance().layerTreeRoot().findLayer(next(iter(shown.values())).id())
+        QgsProject.instance().addMapLayer(layer, beside is None)
+        if beside is not None:
+            beside.parent().addLayer(layer)
+        # The style of 0.3.0 prints a share that leaves out the windows that are not assessed.
+        if (
+            (photos := shown.get("photos"))
+            and photos.labeling()
+            and "% damaged" in photos.labeling().settings().fieldName
+        ):
+            mark(photos, "photos")

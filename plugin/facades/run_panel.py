@@ -1,24 +1,30 @@
-"""The upper half of the Façades tab: which photos to read, and the button that does it."""
+"""The upper half of the Façades tab: which photos to read, and the buttons that do it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
 from ..client.environment import engine_python
 from ..client.tasks import Task
 from ..common import PluginError
+from ..editing.planned_update import PlannedUpdate
 from ..files import free_geopackage, results_folder
-from ..widgets.basic import TaskBar, button, form, note
-from ..widgets.fields import LAYERS, MODES, OutputField, PathField, layer_box
+from ..widgets.basic import Status, TaskBar, button, form, row
+from ..widgets.fields import LAYERS, MODES, OutputField, PathField, choice, hinted, layer_box
 from ..widgets.model_picker import ModelPicker
 from .controller import SurveyController
-from .request import WindowRequest
+from .request import SIDES, WindowRequest
 
-FOOTPRINTS = "Polygons to whose walls the photos are tied, in a run and when you aim one"
+FOOTPRINTS = "The buildings: your own polygons, or Mansard's roofs. Used in a run, and when you place or aim a photo."
+OFFSET = "How far the camera's clock is ahead of UTC, as +02:00 or -0:00:30. Empty takes the zone in the photo's tags."
+UPDATE = "Add late photos, footprints or a new model's windows to the open survey. Your work stays."
 
 
 def _free_name(photos: Path) -> Path:
@@ -31,43 +37,105 @@ class RunPanel(QWidget):
 
     def __init__(self, controller: SurveyController) -> None:
         super().__init__()
-        self._controller = controller
+        self._controller, self._is_running = controller, False
+        self._told_of: Path | None = None
+        """The survey that the outcome is about."""
         self.photos = PathField(MODES.GetDirectory, "A folder of street photos")
         self.footprints = layer_box(LAYERS.PolygonLayer, FOOTPRINTS, "None")
         self.footprints.layerChanged.connect(controller.use_footprints)
+        self.track = PathField(MODES.GetFile, "For photos without GPS", "GPS track (*.gpx *.GPX)")
+        self.clock_offset, self.side = hinted(QLineEdit(), "As in the photos, or else UTC"), choice(SIDES)
+        self.clock_offset.setToolTip(OFFSET)
         self.model, self.output = ModelPicker("windows"), OutputField("With the photos")
-        self.start, self.progress, self.outcome = button("Find windows", self._start, "mActionStart"), TaskBar(), note()
+        self.start, self.progress, self.outcome = (
+            button("Find windows", self._start, "mActionStart"),
+            TaskBar(),
+            Status(),
+        )
+        self.again = button("Update survey", self._update, "mActionRefresh", UPDATE)
         form(
             self,
             ("Photos", self.photos),
             ("Footprints", self.footprints),
+            ("Track", self.track),
+            ("Clock offset", self.clock_offset),
+            ("Camera faces", self.side),
             ("Model", self.model),
             self.model.terms,
             ("Save to", self.output),
-            self.start,
+            row(self.start, self.again),
             self.progress,
             self.outcome,
         )
+        self.track.fileChanged.connect(self._refresh)
+        controller.opened.connect(self._refresh)
+        controller.derived.connect(self._refresh)
+        self._refresh()
 
-    def _request(self) -> WindowRequest:
+    def _refresh(self) -> None:
+        survey = self._controller.survey
+        for field in self.clock_offset, self.side:
+            for widget in field, self.layout().labelForField(field):
+                widget.setVisible(bool(self.track.filePath()))
+        self.start.setEnabled(not self._is_running)
+        self.again.setEnabled(not self._is_running)
+        self.again.setVisible(survey is not None)
+        if not self._is_running and self._told_of != (survey and survey.path):
+            self.outcome.setText("")
+
+    def _folder(self, default: Path | None = None) -> Path:
         engine_python()
-        if not os.path.isdir(folder := os.path.expanduser(self.photos.filePath())):
+        if not os.path.isdir(folder := os.path.expanduser(self.photos.filePath()) or default or ""):
             raise PluginError("Choose the folder that holds the photos.")
-        output = self.output.new_file(_free_name(photos := Path(os.path.abspath(folder))))
-        return WindowRequest(str(photos), output, self.model.model(), self._controller.footprints())
+        return Path(os.path.abspath(folder))
+
+    def _request(self, photos: Path, output: Path) -> WindowRequest:
+        request = WindowRequest(str(photos), output, self.model.model(), self._controller.footprints())
+        if track := self.track.filePath():
+            request.track = {
+                "track": os.path.abspath(os.path.expanduser(track)),
+                "camera_side": self.side.currentData(),
+            }
+            request.track["clock_offset"] = self.clock_offset.text().strip()
+        return request
+
+    def _run(self, title: str, send: Callable[..., Any], use: Callable[[Any], str]) -> None:
+        controller = self._controller
+
+        def done(task: Task) -> None:
+            outcome = "Stopped. Press the button again to go on." if task.cancelled else ""
+            with controller.guard():
+                if task.error:
+                    raise task.error
+                outcome = outcome or use(task.value)
+            self._is_running, self._told_of = False, controller.survey.path if controller.survey else None
+            self.outcome.setText(outcome)
+            self._refresh()
+
+        task = Task(title, lambda task: send(controller.engine, task.report, task.isCanceled), done)
+        self._is_running = True
+        self.progress.follow(task.start(), self.outcome)
+        self._refresh()
 
     def _start(self) -> None:
-        def done(task: Task) -> None:
-            self.start.setEnabled(True)
-            self.outcome.setText(task.value or ("" if task.error else "Stopped. Press Find windows to go on."))
-            if task.error:
-                self._controller.failed.emit(task.error)
-            elif task.value:
-                self._controller.open(request.output)
-                self.finished.emit()
+        def use(outcome: str) -> str:
+            self._controller.open(request.output)
+            self.finished.emit()
+            return outcome
 
         with self._controller.guard():
-            request, engine = self._request(), self._controller.engine
-            task = Task("Finding windows", lambda task: request.send(engine, task.report, task.isCanceled), done)
-            self.progress.follow(task.start(), self.outcome)
-            self.start.setEnabled(False)
+            request = self._request(photos := self._folder(), self.output.new_file(_free_name(photos)))
+            self._run("Finding windows", request.send, use)
+
+    def _update(self) -> None:
+        if not (survey := self._controller.survey):
+            return
+
+        def use(_: None) -> str:
+            outcome = update.apply()
+            self._controller.take_up()
+            return outcome
+
+        with self._controller.guard():
+            request, update = self._request(self._folder(survey.path.parent), survey.path), PlannedUpdate(survey)
+            self._run("Updating the survey", partial(request.plan, update), use)

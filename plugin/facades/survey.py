@@ -1,115 +1,106 @@
-"""Reads and writes a windows GeoPackage from QGIS. Every change goes straight to the file, and can be undone."""
+"""Reads and writes a survey from QGIS. Every change goes straight to the file, and a person's can be undone."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from qgis.core import NULL, QgsFeature, QgsFeatureRequest, QgsField, QgsFields, QgsProject, QgsVectorLayer
+from osgeo import ogr, osr
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry
 
-from ..client.tasks import delay
 from ..common import PluginError
-from ..editing.writer import Features, Writer
-from ..files import file_of
+from ..editing.features import Features, value
+from ..editing.transaction import transaction
+from ..editing.writer import Writer
+from ..files import open_layer
 
-ROLES = "windows", "facades", "photos"
-
-
-def value(feature: QgsFeature, name: str) -> Any:
-    """None for NULL, on Qt 5 as on Qt 6."""
-    return None if feature[name] == NULL else feature[name]
+MAY_LACK = {"facades": ogr.wkbLineString, "buildings": ogr.wkbPolygon}
+"""Until the engine has brought the file up to date."""
 
 
 def is_placed(photo: QgsFeature) -> bool:
     return not photo.geometry().isEmpty()
 
 
-def _content(feature: QgsFeature) -> tuple[Any, ...]:
-    return feature.attributes(), feature.geometry().asWkb()
+def word(feature: QgsFeature, name: str) -> str:
+    """A condition or a grade, however it was typed."""
+    return str(value(feature, name) or "").strip().lower()
 
 
-def _recount(photo: QgsFeature, windows: list[QgsFeature]) -> None:
-    if photo["status"] == "ok":
-        counts = Counter(value(window, "condition") for window in windows)
-        photo["windows"] = len(windows)
-        photo["storeys"] = max((value(window, "storey") or 0 for window in windows), default=0)
-        for condition in "intact", "damaged", "missing":
-            photo[condition] = counts[condition]
+def _create(path: Path, name: str) -> None:
+    """With no fields yet."""
+    with transaction(path) as file:
+        layer = file.CreateLayer(name, osr.SpatialReference(osr.SRS_WKT_WGS84_LAT_LONG), MAY_LACK[name])
+        if layer is None or layer.SyncToDisk():
+            raise RuntimeError(f"The layer {name} cannot be created.")
 
 
 class Survey(Writer):
     def __init__(self, path: Path) -> None:
-        super().__init__(path, ROLES)
-        self.done: list[Features] = []
-        self.undone: list[Features] = []
-        # QGIS can cache a stale drawing of a layer that changes while it is being drawn.
-        self._again = delay(400, self._repaint)
+        super().__init__(path, ("photos", "windows"))
+        self.reload_fields()
 
-    def _repaint(self) -> None:
-        for layer in self.shown():
-            layer.triggerRepaint()
+    def reload_fields(self) -> None:
+        for role in set(MAY_LACK) - set(self.layers):
+            with suppress(PluginError):
+                self.layers[role] = open_layer(self.path, role)
+        super().reload_fields()
 
-    def shown(self) -> list[QgsVectorLayer]:
-        layers = QgsProject.instance().mapLayers().values()
-        return [layer for layer in layers if isinstance(layer, QgsVectorLayer) and file_of(layer) == self.path]
+    @property
+    def has_buildings(self) -> bool:
+        """False for a survey of 0.3.0, in which a layer of that name is the user's."""
+        return "buildings" in self.layers and "along_m" in self.layers["windows"].fields().names()
+
+    def find(self, role: str, expression: str = "") -> list[QgsFeature]:
+        if role not in self.layers or (role == "buildings" and not self.has_buildings):
+            return []
+        request = QgsFeatureRequest().setFilterExpression(expression) if expression else QgsFeatureRequest()
+        return sorted(self.layers[role].getFeatures(request), key=QgsFeature.id)
+
+    def highest(self, role: str, name: str) -> int:
+        request = QgsFeatureRequest().setFilterExpression(f"{name} IS NOT NULL")
+        return int(max((feature[name] for feature in self.layers[role].getFeatures(request)), default=0))
 
     def photos(self) -> list[QgsFeature]:
-        return sorted(self.layers["photos"].getFeatures(), key=lambda photo: photo["photo_id"])
+        return sorted(self.find("photos", "photo_id IS NOT NULL"), key=lambda photo: photo["photo_id"])
 
     def read(self, number: int) -> Features:
-        """One photo's features in each layer."""
-        request = QgsFeatureRequest().setFilterExpression(f"photo_id = {int(number)}")
-        features = {role: list(layer.getFeatures(request)) for role, layer in self.layers.items()}
+        """A photo and its windows."""
+        features = {role: self.find(role, f"photo_id = {int(number)}") for role in ("photos", "windows")}
         if not features["photos"]:
             raise PluginError(f"Photo {number} is no longer in {self.path.name}.")
+        if len(features["photos"]) > 1:
+            raise PluginError(f"{self.path.name} has several photos with the photo_id {number}. Were two appended?")
         return features
 
+    def buildings(self, numbers: Iterable[int | None]) -> list[QgsFeature]:
+        listed = ", ".join(str(int(number)) for number in set(numbers) if number is not None)
+        return self.find("buildings", f"building_id IN ({listed})") if listed else []
+
+    def building_at(self, point: QgsGeometry) -> QgsFeature | None:
+        """The smallest one at a point in the CRS of `buildings`."""
+        if not self.has_buildings:
+            return None
+        near = self.layers["buildings"].getFeatures(point.boundingBox())
+        hit = [building for building in near if building.geometry().intersects(point)]
+        return min(hit, key=lambda building: building.geometry().area(), default=None)
+
+    def photos_of(self, building: int) -> list[int]:
+        """Those in which it is the main building come first."""
+        own = f"building_id = {int(building)}"
+        features = [*self.find("photos", own), *self.find("facades", f"{own} AND distance_m IS NOT NULL")]
+        return list(dict.fromkeys(feature["photo_id"] for feature in [*features, *self.find("windows", own)]))
+
     def file(self, photo: QgsFeature) -> Path:
-        return self.path.parent / str(photo["path"])
+        return self.path.parent / str(photo["path"]).replace("\\", "/")
 
-    def add_footprint_fields(self, names: Iterable[str], footprints: QgsFields) -> None:
-        """Gives `facades` those of the footprints' fields that it lacks, as it does after a run without them."""
-        layer, fields = self.layers["facades"], []
-        for name in names:
-            original = footprints.indexOf(name if name in footprints.names() else name.replace("footprint_", "", 1))
-            if original >= 0 and layer.fields().lookupField(name) < 0:
-                fields.append(QgsField(name, footprints[original].type()))
-        if fields:
-            self.add_fields("facades", fields)
-
-    def _write(self, old: Features, new: Features) -> None:
-        """Features keep their ids."""
-        self.check_not_in_edit_mode()
-        for role in ROLES:
-            provider, stored = self.layers[role].dataProvider(), {each.id(): _content(each) for each in old[role]}
-            self.add({role: [each for each in new[role] if each.id() not in stored]})
-            if changed := [each for each in new[role] if stored.get(each.id(), _content(each)) != _content(each)]:
-                values = {each.id(): dict(list(enumerate(each.attributes()))[1:]) for each in changed}
-                self.check(role, provider.changeFeatures(values, {each.id(): each.geometry() for each in changed}))
-            self.delete(role, set(stored) - {each.id() for each in new[role]})
-        self.refresh()
-        self._again.start()
-
-    @contextmanager
-    def editing(self, number: int, is_step: bool = True) -> Iterator[Features]:
-        """Yields a photo's features to change. What the engine works out afterwards is no step of its own to undo."""
-        old = self.read(number)
-        new = {role: [QgsFeature(feature) for feature in features] for role, features in old.items()}
-        yield new
-        _recount(new["photos"][0], new["windows"])
-        if any([*map(_content, old[role])] != [*map(_content, new[role])] for role in ROLES):
-            self._write(old, new)
-            if is_step:
-                self.done.append(old)
-                self.undone.clear()
-
-    def restore(self, source: list[Features], other: list[Features]) -> int:
-        """Undoes, from `done` to `undone`, or redoes the other way. Returns the photo's number."""
-        number = int(source[-1]["photos"][0]["photo_id"])
-        self._write(now := self.read(number), source[-1])
-        source.pop()
-        other.append(now)
-        return number
+    def apply(self, layers: dict[str, Any]) -> None:
+        """The engine's edits are no step to undo: what follows from a person's work is worked out again."""
+        for name in MAY_LACK.keys() - self.layers.keys():
+            self.check_not_in_edit_mode()
+            _create(self.path, name)
+        done, undone = list(self.done), list(self.undone)
+        super().apply(layers)
+        self.done, self.undone = done, undone

@@ -31,6 +31,6 @@ class FacadesTab(QWidget):
         for tool in self.results.tools.values():
             self._canvas.unsetMapTool(tool)
             tool.deleteLater()
-        self.results.ring.hide()
+        self.results.hide_highlights()
         self.results.viewer.close()
         self.results.viewer.deleteLater()

@@ -1,4 +1,4 @@
-"""Map tools that open, place and aim a photo."""
+"""Map tools that open a photo or a building, and that take a place for the current photo."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class AimTool(PointTool):
     def canvasMoveEvent(self, event: Any) -> None:
         super().canvasMoveEvent(event)
         if (survey := self.controller.survey) and (photo := self.controller.photo) is not None and is_placed(photo):
-            start = self.toMapCoordinates(survey.layers["photos"], photo.geometry().asPoint())
+            start = self.toMapCoordinates(survey.layers["photos"], photo.geometry().centroid().asPoint())
             self.candidate.show(QgsGeometry.fromPolylineXY([start, event.mapPoint()]), self.map_crs())
 
 
@@ -70,12 +70,12 @@ class OpenTool(PointTool):
         super().reset()
 
     def click(self, point: QgsPointXY) -> None:
-        """Of several photos at one place, each click takes the next."""
+        """Of several photos at one place, each click takes the next. A photo comes before the building under it."""
         if not (survey := self.controller.survey):
             return
         pixels = {
             photo["photo_id"]: point.distance(
-                self.toMapCoordinates(survey.layers["photos"], photo.geometry().asPoint())
+                self.toMapCoordinates(survey.layers["photos"], photo.geometry().centroid().asPoint())
             )
             / self.canvas().mapUnitsPerPixel()
             for photo in filter(is_placed, survey.photos())
@@ -85,3 +85,8 @@ class OpenTool(PointTool):
             self._last = near[(near.index(self._last) + 1) % len(near) if self._last in near else 0]
             self.controller.go(self._last)
             self.found.emit()
+        elif survey.has_buildings:
+            at = reprojected(QgsGeometry.fromPointXY(point), self.map_crs(), survey.layers["buildings"].crs())
+            if (building := survey.building_at(at)) is not None:
+                self.controller.go_to_building(building["building_id"])
+                self.found.emit()

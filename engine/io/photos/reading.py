@@ -19,7 +19,6 @@ from .copies import RECTIFIED
 from .decoding import exif_of, opened, upright_pixels, upright_size
 from .exif import read_capture
 from .finding import OTHER_ENDINGS
-from .finding import find_photos as find_photos
 from .tags import Tags, read_tags
 
 

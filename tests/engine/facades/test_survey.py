@@ -3,7 +3,6 @@ import json
 import os
 import re
 import shutil
-import sqlite3
 
 import numpy as np
 import PIL.Image
@@ -12,8 +11,10 @@ import pytest
 import shapely
 from mansard import InputError, export_windows, extract_windows
 from mansard.engine.facades.predictor import WindowPredictor
+from mansard.engine.io.provenance import read_provenance
 from street import HERE, facade, save_survey, tags
 from support import layer, run
+from surveys import edit
 
 HOSTILE = "=1+1;@x <img src=x onerror=alert(1)> {{7*7}} \"'.jpg"
 
@@ -44,11 +45,18 @@ def test_photos_are_on_the_map_with_what_is_known_of_them(survey):
     assert photos.crs.to_epsg() == 4326 and photos.path[4] == "dag två/5 phone.HEIC"
     assert photos.status.tolist() == ["ok", "ok", "ok", "unreadable", "ok"]
     assert photos.geometry[0].distance(shapely.Point(HERE)) < 1e-7 and photos.geometry[2].is_empty
-    assert photos.heading.isna().tolist() == [False, True, True, False, False] and photos.magnetic_heading[1] == 300
+    assert photos.heading.isna().tolist() == [False, False, True, False, False] and photos.problem[2]
+    assert photos.magnetic_heading[1] == 300 and 303 < photos.heading[1] < 307
     assert np.isnan(photos.windows[3]) and (photos.width[4], photos.height[4]) == (600, 800)
     assert not photos.reviewed.any() and photos.intact.sum() == 0
     walls = layer(survey, "facades")
-    assert dict(zip(walls.photo_id, walls.name, strict=True)) == {1: "school", 5: "depot"}
+    assert dict(zip(walls.photo_id, walls.name, strict=True)) == {1: "school", 2: "school", 5: "depot"}
+    buildings = layer(survey, "buildings").set_index("address")
+    assert buildings.photos.to_dict() == {"school": 2, "depot": 1} and buildings.aspect.tolist() == [7, 7]
+    assert (
+        (buildings.windows == buildings.unassessed).all() and buildings.windows.all() and buildings.grade.isna().all()
+    )
+    assert photos.model[0].startswith("Bundled windows") and "Bundled" in read_provenance(survey)["model"]
 
 
 def test_windows_are_found_and_numbered_on_one_wall_and_on_two(survey):
@@ -81,24 +89,25 @@ def test_a_large_photo_on_its_side_gives_windows_in_its_full_upright_pixels(tmp_
 
 def test_a_moved_survey_is_exported_with_its_assessments(survey, tmp_path):
     moved = shutil.copytree(survey.parent, tmp_path / "moved") / survey.name
-    with sqlite3.connect(moved) as database:
-        for name in "ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY":
-            database.create_function(name, 1, lambda _: 0)
-        for fid, condition in enumerate(("intact", "intact", "intact", "missing"), 1):
-            database.execute("UPDATE windows SET condition = ? WHERE fid = ?", (condition, fid))
-    database.close()
+    edit(moved, "UPDATE windows SET condition = iif(fid < 4, 'intact', 'missing') WHERE fid <= 4")
     assert run("windows", moved, "-o", tmp_path / "t.csv", "--report", tmp_path / "r.html") == 0
     first, second, _, cut, _ = table(tmp_path / "t.csv")
     assert (first["path"], first["missing"], first["share_damaged"]) == ("moved/1 school.JPG", "1", "0.25")
+    assert first["damage"] == f"1 of {first['windows']}, {int(first['windows']) - 4} not assessed" and first["model"]
     assert second["share_damaged"] == cut["windows"] == "" and second["intact"] == "0"
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert page.count("data:image/jpeg") == 4 and page.count('<polygon class="missing"') == 1 and "25%" in page
+    assert (
+        page.count("data:image/jpeg") == 4 and page.count('<polygon class="missing"') == 1 and first["damage"] in page
+    )
     assert page.count("<polygon") == len(layer(moved, "windows")) and not re.search("https?:|<script", page)
     (moved.parent / "1 school.JPG").unlink()
-    export_windows(moved, tmp_path / "c.json", report=tmp_path / "r.html", overwrite=True)
+    result = export_windows(moved, tmp_path / "c.json", report=tmp_path / "r.html", overwrite=True)
     coco = json.loads((tmp_path / "c.json").read_text())
     assert coco["annotations"][3]["attributes"]["condition"] == "missing" and len(coco["info"]["skipped"]) == 1
-    assert "cannot be shown" in (tmp_path / "r.html").read_text("utf-8")
+    assert (
+        not any(each["attributes"]["reviewed"] for each in coco["annotations"]) and "Bundled" in coco["info"]["model"]
+    )
+    assert "lacks 1 photo" in (tmp_path / "r.html").read_text("utf-8") and "lacks 1 photo" in result.outcome()
 
 
 def test_file_names_stay_text(tmp_path):
@@ -111,18 +120,26 @@ def test_file_names_stay_text(tmp_path):
     assert "<img" not in page and "&lt;img src=x onerror=alert(1)&gt; {{7*7}}" in page
 
 
-def test_more_photos_than_one_write_holds_and_none_usable(tmp_path):
-    for number in range(205):
+def test_no_photo_is_usable(tmp_path):
+    for number in range(12):
         (tmp_path / f"{number}.jpg").touch()
-    assert extract_windows(tmp_path, tmp_path / "w.gpkg", report=tmp_path / "r.html").unusable == 205
-    assert layer(tmp_path / "w.gpkg", "photos").path.tolist() == [f"{number}.jpg" for number in range(205)]
-    assert {name for name, _ in pyogrio.list_layers(tmp_path / "w.gpkg")} == {"photos", "windows", "facades"}
+    assert extract_windows(tmp_path, tmp_path / "w.gpkg", report=tmp_path / "r.html").unusable == 12
+    assert layer(tmp_path / "w.gpkg", "photos").path.tolist() == [f"{number}.jpg" for number in range(12)]
+    assert {name for name, _ in pyogrio.list_layers(tmp_path / "w.gpkg")} == {
+        "photos",
+        "windows",
+        "facades",
+        "buildings",
+    }
 
 
 def test_refusals_write_nothing(survey, scene, tmp_path, capsys):
     photos, output = survey.parent, tmp_path / "w.gpkg"
     for words, arguments in {
-        "exists": [photos, "-o", survey],
+        "exists. Add to it with --update": [photos, "-o", survey],
+        "does not go with --overwrite": [photos, "-o", survey, "--update", "--overwrite"],
+        "adds to the GeoPackage": [photos, "-o", tmp_path / "w.csv", "--update"],
+        "Give one with --track": [photos, "-o", output, "--camera-side", "left"],
         "must end in .gpkg": [photos, "-o", tmp_path / "w.shp"],
         "must end in .html": [photos, "-o", output, "--report", photos / "1 school.JPG", "--overwrite"],
         "not an empty folder": [photos, "-o", output, "--rectified", photos],
@@ -156,7 +173,7 @@ def test_a_stopped_run_goes_on_with_the_same_result_and_reads_changed_photos_aga
         WindowPredictor, "detect", lambda self, image: shapes.append(image.shape) or detect(self, image)
     )
     assert extract_windows(photos, output, **options).resumed and shapes == [(800, 600, 3)]
-    for name in "photos", "windows", "facades":
+    for name in "photos", "windows", "facades", "buildings":
         resumed, whole = layer(output, name), layer(survey, name)
         assert resumed[: len(whole)].equals(whole) and len(resumed) == len(whole) + (name == "photos")
     assert sorted(os.listdir(tmp_path / "views")) == sorted(os.listdir(survey.parent / "views"))
@@ -166,7 +183,7 @@ def test_a_stopped_run_goes_on_with_the_same_result_and_reads_changed_photos_aga
 def test_real_photos(data, tmp_path):
     extract_windows(data / "photos", tmp_path / "w.gpkg")
     photos = layer(tmp_path / "w.gpkg", "photos")
-    assert (photos.status == "ok").all() and photos.heading.isna().all()
+    assert (photos.status == "ok").all() and photos.heading.notna().all()
     assert (shapely.distance(photos.geometry.to_numpy()[:3], shapely.Point(HERE)) < 0.01).all() and not photos.geometry[
         3
     ].is_empty

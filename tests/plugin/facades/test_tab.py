@@ -48,6 +48,7 @@ def path(app, tab, street, tmp_path):
     path = shutil.copytree(street.photos, tmp_path / "moved") / "w.gpkg"
     tab.controller.open(path)
     app.qtbot.wait(50)
+    app.settle()
     app.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
     tab.results.show_photos()
     app.qtbot.wait(50)
@@ -110,11 +111,13 @@ def test_a_folder_becomes_photos_on_the_map(app, tab, street, tmp_path):
     assert (
         not app.errors
         and tab.controller.survey.path == photos / "photos windows.gpkg"
-        and "2 tied to a wall" in tab.run.outcome.text()
+        and "3 tied to a wall" in tab.run.outcome.text()
     )
-    assert [wall["name"] for wall in app.shown("facades")] == ["school", "depot"] and len(app.shown("photos")) == 5
+    assert [wall["name"] for wall in app.shown("facades")] == ["school", "school", "school", "depot"] and len(
+        app.shown("photos")
+    ) == 5
     needs = [tab.results.photos.topLevelItem(at).text(2) for at in range(5)]
-    assert needs == ["assess", "aim", "place", "unreadable", "assess"]
+    assert needs == ["assess", "assess", "place", "unreadable", "assess"]
     assert app.canvas.mapTool() is tab.results.tools["Open"] and app.roof_controller.store is None
     tab.run.output.setFilePath("w.gpkg")
     app.press(tab.run.start)
@@ -130,7 +133,7 @@ def test_a_cone_points_along_the_heading(app, path):
         centre = app._pixel(on_map(app, features(path, "photos")[0]))
         return app.canvas.viewport().grab().toImage().pixelColor(centre + QPoint(*offset))
 
-    assert colour(4, -28).blue() < 200 < colour(4, -28).red() and colour(-4, 28) == QColor("white")
+    assert colour(4, -20).red() < 220 < colour(4, -20).blue() and colour(-4, 20) == QColor("white")
 
 
 def test_windows_are_assessed_and_the_photo_counts_them(app, tab, path, hand):
@@ -142,9 +145,9 @@ def test_windows_are_assessed_and_the_photo_counts_them(app, tab, path, hand):
     assert not hand.view.selection
     photo = app.shown("photos")[0]
     assert (photo["intact"], photo["damaged"], photo["missing"], photo["reviewed"]) == (0, 1, 1, 0)
-    hand.do("Select the unassessed")
-    hand.do("Intact")
+    hand.do("The rest intact")
     hand.viewer.reviewed.click()
+    app.settle()
     photo = app.shown("photos")[0]
     assert photo["intact"] == len(rest) and photo["reviewed"] and tab.results.photos.topLevelItem(0).text(2) == "✓"
     for _ in range(3):
@@ -168,7 +171,7 @@ def test_corners_are_dragged_and_windows_added_and_deleted(app, path, hand):
     for point in SKY[2], SKY[0], SKY[3], SKY[1]:
         hand.click(point)
     (drawn,) = (window for key, window in windows(path).items() if key not in before)
-    assert (drawn["source"], drawn["condition"]) == ("drawn", "unassessed") and drawn["storey"] > 1
+    assert (drawn["source"], drawn["condition"]) == ("drawn", "unassessed") and drawn["wall"] >= 1
     assert [n for p in drawn.geometry().asPolygon()[0][:4] for n in p] == pytest.approx(sum(SKY, ()), abs=2)
     assert app.shown("photos")[0]["windows"] == len(before) + 1
     hand.do("Delete")
@@ -215,24 +218,28 @@ def test_a_photo_without_tags_is_placed_aimed_and_tied(app, tab, street, path):
     assert on_map(app, photo) == pytest.approx(on_map(app, first, 60, 38), abs=2)
     assert photo["heading"] == pytest.approx(270, abs=2)
     assert (wall["photo_id"], wall["name"], wall["aspect"]) == (3, "school", 90)
-    app.press(tab.results.undo)
-    app.press(tab.results.undo)
-    assert features(path, "photos")[2].geometry().isEmpty() and len(features(path, "facades")) == 2
-    app.press(tab.results.redo)
-    app.press(tab.results.redo)
-    assert len(features(path, "facades")) == 3
+    walls = len(features(path, "facades"))
+    for button, is_placed in (tab.results.undo, False), (tab.results.redo, True):
+        app.press(button)
+        app.press(button)
+        app.settle()
+        assert features(path, "photos")[2].geometry().isEmpty() != is_placed
+        assert len(features(path, "facades")) == walls - (not is_placed)
     place(tab.controller, QgsPointXY(-94.3, 39.1))
     app.settle()
-    assert len(features(path, "facades")) == 2 and not app.errors
+    assert len(features(path, "facades")) == walls - 1 and not app.errors
 
 
 def test_the_report_and_the_table_carry_the_assessments(app, tab, path, monkeypatch):
     from mansard.plugin.facades.corrections import assess
 
     assess(tab.controller, set(list(windows(path))[:2]), "damaged")
-    for button, name in (tab.results.report, "page"), (tab.results.table, "table.csv"):
+    for button, name in (
+        (tab.results.report.click, "page"),
+        (tab.results.exports["Table of photos…"].trigger, "table.csv"),
+    ):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(path.with_name(name)), ""))
-        app.press(button)
+        button()
         app.settle()
     page = path.with_name("page.html").read_text("utf-8")
     assert page.count('<polygon class="damaged"') == 2 and page.count("data:image/jpeg") == 4
@@ -293,7 +300,7 @@ def test_a_run_outlasts_a_full_disk_a_killed_engine_and_its_footprints(app, tab,
     QgsProject.instance().removeAllMapLayers()
     app.settle()
     assert len(features(output, "windows")) == len(features(photos / "w.gpkg", "windows")) and not app.errors
-    assert len(features(output, "facades")) == 2 and not list(photos.glob(".mansard*"))
+    assert len(features(output, "buildings")) == 2 and not list(photos.glob(".mansard*"))
 
 
 def test_of_two_runs_on_one_output_the_second_is_refused(app, tab, street, tmp_path):
@@ -316,4 +323,5 @@ def test_an_assessment_that_cannot_be_saved_says_so(app, tab, path):
     assert "disk full" in str(app.errors.pop()) and not tab.controller.survey.done
     assert [window.attributes() for window in tab.controller.windows] == before
     assess(tab.controller, set(windows(path)), "damaged")
+    app.settle()
     assert app.shown("photos")[0]["damaged"] == len(before) and not app.errors

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import shapely
 from mansard.engine.facades.geometry.rectify import rectified
-from mansard.engine.facades.geometry.wall_matching import Walls, ground_in_view
+from mansard.engine.facades.geometry.wall_matching import Walls
+from mansard.engine.facades.survey.buildings import footprints_near
 from mansard.engine.frames import paint
-from mansard.engine.io.photos.exif import Capture
+from mansard.engine.io.photos.capture import Capture
 from mansard.engine.io.photos.reading import Photo
 from mansard.engine.synthetic.facades import random_walls
 from street import HERE, SIZE, save_footprints
@@ -14,39 +15,35 @@ from street import HERE, SIZE, save_footprints
 STREET = {"school": (-8, 15, 12, 27), "behind": (-8, 40, 12, 50), "east": (30, -5, 40, 5), "far": (-150, -5, -120, 5)}
 
 
-def faced(path, heading, position=HERE):
-    capture = Capture(position=position, heading=heading)
-    table = Walls(path, ground_in_view([capture])).table({1: capture})
-    return {name: column[0] for name, column in table.columns.items()} if len(table.geometry) else None
+def faced(path, heading, position=HERE, others=()):
+    footprints = footprints_near(path, [position, *others])
+    (hit,) = Walls(footprints.geometry).hits(position, np.array([heading]), None)
+    return hit and (footprints.columns["name"][hit.wall.footprint], hit.distance_m, hit.wall.length_m, hit.wall.aspect)
 
 
 @pytest.mark.parametrize("origin", [HERE, (-70.6, -33.4), (15.6, 78.2)])
 def test_a_photo_is_tied_to_the_nearest_wall_ahead(tmp_path, origin):
     path = save_footprints(tmp_path / "a.geojson", STREET, origin)
-    wall = {"photo_id": 1, "distance_m": 15, "length_m": 20, "aspect": 180, "name": "school", "footprint_aspect": 7}
-    assert faced(path, 0, origin) == wall
-    assert faced(path, 90, origin) == wall | {"distance_m": 30, "length_m": 10, "aspect": 270, "name": "east"}
+    assert faced(path, 0, origin) == ("school", 15, 20, 180) and faced(path, 90, origin) == ("east", 30, 10, 270)
     assert faced(path, 180, origin) is None and faced(path, 270, origin) is None
 
 
 def test_footprints_in_another_crs_with_corners_along_a_wall(tmp_path):
     footprints = geopandas.read_file(save_footprints(tmp_path / "a.geojson", STREET)).to_crs(3857)
     footprints.set_geometry(footprints.segmentize(3)).to_file(tmp_path / "a.gpkg")
-    assert faced(tmp_path / "a.gpkg", 10)["length_m"] == 20
+    assert faced(tmp_path / "a.gpkg", 10)[2] == 20
 
 
 def test_a_photo_from_another_continent_costs_the_others_nothing(tmp_path):
     geopandas.read_file(save_footprints(tmp_path / "a.geojson", STREET)).to_crs(32633).to_file(tmp_path / "a.gpkg")
     for far in (-94.3, 39.1), (105, 0.5):
-        captures = {1: Capture(position=far, heading=0), 2: Capture(position=HERE, heading=0)}
-        walls = Walls(tmp_path / "a.gpkg", ground_in_view(captures.values()))
-        assert walls.table(captures).columns["photo_id"].tolist() == [2]
+        assert faced(tmp_path / "a.gpkg", 0, others=[far])[0] == "school"
     assert faced(tmp_path / "a.gpkg", 0, (-94.3, 39.1)) is None
 
 
 def test_a_fix_inside_a_terrace_skips_its_own_and_its_party_walls(tmp_path):
     path = save_footprints(tmp_path / "a.geojson", {"own": (-5, -5, 5, 2), "next": (5, -5, 15, 2), **STREET})
-    assert faced(path, 0)["name"] == "school" and faced(path, 90)["name"] == "east"
+    assert faced(path, 0)[0] == "school" and faced(path, 90)[0] == "east"
 
 
 @pytest.mark.parametrize("slant", [-50, 0, 35])

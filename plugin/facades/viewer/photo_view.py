@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from ..editing.map_tool import DRAG_PX, LEFT, RIGHT
-from .layers import COLOURS
-from .quads import Quad
+from ...editing.map_tool import DRAG_PX, LEFT, RIGHT
+from ..layers import COLOURS
+from ..quads import Quad
 from .zoom_view import ZoomView, where
 
 GRAB_PX, LABEL_FROM_PX = 9, 40
@@ -20,6 +20,8 @@ class Shape(NamedTuple):
     corners: Quad
     condition: str
     label: str
+    is_elsewhere: bool
+    """Whether it is of another building than the current one, or of none."""
 
 
 def colour_of(condition: str, alpha: int = 255) -> QColor:
@@ -134,7 +136,8 @@ class PhotoView(ZoomView):
         painter.setBrush(colour_of(shape.condition, 80 if shape.condition in ("damaged", "missing") else 20))
         for colour, width in (QColor("white"), 6), (colour_of(shape.condition), 2):
             if is_selected or width == 2:
-                painter.setPen(QPen(colour, width))
+                is_dashed = shape.is_elsewhere and width == 2
+                painter.setPen(QPen(colour, width, Qt.PenStyle.DotLine if is_dashed else Qt.PenStyle.SolidLine))
                 painter.drawPolygon(outline)
         painter.setPen(QColor("black"))
         painter.setBrush(QColor("white"))
