@@ -32,10 +32,10 @@ def points_of(path: Path, pixel_size: float | None) -> np.ndarray:
     if not pixel_size:
         return laspy.read(path).xyz
     with rasterio.open(path) as raster:
-        heights, transform = raster.read(1).astype(float), raster.transform
-    plan = move_points(transform, np.indices(heights.shape)[::-1].reshape(2, -1).T + 0.5)
-    points = np.c_[plan * pixel_size / abs(transform.a) * (1, -np.sign(transform.e)), heights.ravel()]
-    return points[np.isfinite(points[:, 2])]
+        heights, transform = raster.read(1), raster.transform
+    known = np.isfinite(heights)
+    plan = move_points(transform, np.argwhere(known)[:, ::-1] + 0.5)
+    return np.c_[plan * pixel_size / abs(transform.a) * (1, -np.sign(transform.e)), heights[known]]
 
 
 def distances(city: dict, points: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from ...measurement.columns import USER, Layers, numbers, words
 COMPASS = "N", "NE", "E", "SE", "S", "SW", "W", "NW"
 FLAT, UNKNOWN = "flat", "unknown"
 ROLES = "eave", "rake", "ridge", "hip", "valley", "step", "other"
+LEVEL_ROLES = "eave", "ridge"
 
 
 class Figure(NamedTuple):
@@ -65,5 +66,6 @@ def areas_by_aspect(layers: Layers) -> list[Total]:
 
 def lengths_by_role(layers: Layers) -> list[Total]:
     plan, sloped, ids = (numbers(layers["edges"], name) for name in ("length_m", "sloped_length_m", "building_id"))
+    sloped = np.where(np.isin(roles(layers), LEVEL_ROLES), plan, sloped)
     is_typed = np.isin(ids, numbers(layers["faces"], "building_id")[_has_typed_pitch(layers)]) & (sloped > plan)
     return _totals((*ROLES, UNKNOWN), roles(layers), plan, sloped, is_typed)

@@ -25,7 +25,7 @@ def test_sloped_sizes_are_unknown_until_a_pitch_is_typed_and_then_marked(roofs):
     totals, gabled, hipped = report(roofs)
     assert "2 buildings 1 not reviewed 192.2 plan area, m² unknown sloped area" in totals
     assert "gabled roof, accepted" in gabled and "hipped roof, not reviewed" in hipped
-    assert "S 1 48.0 unknown" in gabled and "rake 4 16.0 unknown" in gabled
+    assert "S 1 48.0 unknown" in gabled and "rake 4 16.0 unknown ridge 1 12.0 12.0 total 7 52.0 ≥ 52.0" in gabled
     _, gabled, _ = report(roofs, pitch=60, eave_height=4)
     assert "4.0 T eave height, m 10.9 T ridge height" in gabled
     assert "S 1 48.0 96.1 T" in gabled and "eave 2 24.0 24.0 rake 4 16.0 32.0 T" in gabled
