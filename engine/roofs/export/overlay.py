@@ -1,4 +1,4 @@
-"""Draws a roofs GeoPackage over its imagery."""
+"""Draws the edges of a roofs GeoPackage over its imagery, coloured by role."""
 
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,9 @@ from affine import Affine
 from ...frames import fixed_point, move_points
 from ...io.raster.mosaic import open_mosaic
 
-COLOURS = {"inner": (0, 229, 255), "outline": (255, 214, 0)}
+COLOURS = {"eave": (255, 255, 255), "rake": (255, 170, 60), "ridge": (255, 40, 40), "hip": (255, 90, 230)}
+COLOURS |= {"valley": (40, 140, 255)}
+OTHER = 255, 214, 0
 
 
 def draw_overlay(raster: str | PathLike[str], roofs: Path, picture: Path, longer_side: int = 1600) -> None:
@@ -23,9 +25,9 @@ def draw_overlay(raster: str | PathLike[str], roofs: Path, picture: Path, longer
         width, height = np.round((high - low) / pixel).astype(int).tolist()
         ground_from_picture = Affine.translation(*low) @ Affine.scale(pixel)
         image, _ = mosaic.read(ground_from_picture, (width, height))
-    _, _, packed, (kinds,) = pyogrio.raw.read(roofs, layer="edges", columns=["kind"])
+    _, _, packed, (roles,) = pyogrio.raw.read(roofs, layer="edges", columns=["role"])
     ends = shapely.get_coordinates(shapely.from_wkb(packed)).reshape(-1, 2, 2)
     lines = fixed_point(move_points(~ground_from_picture @ mosaic.ground_from_map, ends))
-    for kind, colour in COLOURS.items():
-        cv2.polylines(image, list(lines[kinds == kind]), False, colour, 1, cv2.LINE_AA, 4)
+    for role in dict.fromkeys(roles):
+        cv2.polylines(image, list(lines[roles == role]), False, COLOURS.get(role, OTHER), 2, cv2.LINE_AA, 4)
     PIL.Image.fromarray(image).save(picture)

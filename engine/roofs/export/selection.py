@@ -1,6 +1,7 @@
 """The roofs that an export holds: those of a stored file that nobody rejected."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,8 +59,10 @@ class Roofs:
 
 def read_roofs(stored: StoredRoofs, min_confidence: float) -> tuple[Roofs, dict[str, int]]:
     """The roofs, not yet measured, and what to tell the user, as for `formatting.remarks`."""
-    with taken_up(stored) as in_order:
+    with taken_up(stored) if stored.has_layers(LAYERS) else nullcontext(stored) as in_order:
         roofs = Roofs({name: in_order.layer(name) for name in LAYERS}, stored.crs)
+    if len(ids := numbers(roofs.buildings, "building_id")) > len(np.unique(ids[np.isfinite(ids)])):
+        raise InputError(f"Some buildings of {stored.path} have no building_id of their own. Give each a number.")
     rejected, columns = is_rejected(roofs.buildings), roofs.buildings.columns
     hidden = ~columns["review"].astype(bool) & (columns["confidence"] < min_confidence)
     return roofs.only(roofs.ids[~rejected & ~hidden]), {

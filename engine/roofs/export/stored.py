@@ -1,6 +1,7 @@
 """Reads a roofs GeoPackage as its user left it: of an earlier release, edited in QGIS, or rewritten by ogr2ogr."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +85,9 @@ class StoredRoofs:
     def _fields(self, layer: str) -> set[str]:
         names = self.file.info(self._names[layer])["fields"] if layer in self._names else ()
         return {name.lower() for name in names}
+
+    def has_layers(self, layers: Iterable[str]) -> bool:
+        return self._names.keys() >= set(layers)
 
     def layer(self, layer: str, near: shapely.Geometry | None = None) -> Table:
         """All its features, rejected or not, in `crs`. With `near`, those that reach into its box.

@@ -23,11 +23,16 @@ from .drawing import SIDE, View
 PICTURE_PX = 560
 
 
+def _found(folder: Path, name: str) -> Path | None:
+    """A raster where it was, or else beside the GeoPackage."""
+    return next(filter(Path.is_file, [folder / name, folder / Path(name).name]), None)
+
+
 @contextmanager
 def open_imagery(
     roofs: Path, folder: Path, imagery: File | Sequence[File] | None, bands: Sequence[int] | None, scratch: Path
 ) -> Iterator[Mosaic | None]:
-    """The given rasters, or else those that the roofs were read from, if they are where they were from `folder`."""
+    """The given rasters, or else those that the roofs were read from, whose paths start from `folder`."""
     stored = read_options(roofs).get("rasters", {})
     options = bands or stored.get("bands"), stored.get("crs"), stored.get("pixel_size"), scratch, stored.get("stretch")
     with ExitStack() as stack:
@@ -35,7 +40,7 @@ def open_imagery(
         if imagery is not None:
             paths = [imagery] if isinstance(imagery, str | PathLike) else list(imagery)
             mosaic = stack.enter_context(open_mosaic(paths, *options)) if paths else None
-        elif paths := [path for name in stored.get("paths", ()) if (path := folder / name).is_file()]:
+        elif paths := [path for name in stored.get("paths", ()) if (path := _found(folder, name))]:
             with suppress(InputError):
                 mosaic = stack.enter_context(open_mosaic(paths, *options))
         yield mosaic

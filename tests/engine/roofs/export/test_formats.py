@@ -67,14 +67,20 @@ def test_buildings_that_were_split_or_drawn_with_qgiss_tools_are_told_apart(tmp_
     assert len({row["building_id"] for row in rows}) == 3
 
 
-@pytest.mark.parametrize(("crs", "drawn_in", "length"), [(4326, 32631, 12), (3857, 32631, 12), (25831, 25831, 12)])
-def test_a_drawing_is_true_to_scale_with_a_layer_for_each_role(tmp_path, houses, crs, drawn_in, length):
+def test_a_file_with_only_its_buildings_exports_too(roofs):
+    export_roofs(roofs, alone := roofs.with_name("alone.gpkg"), layer="buildings")
+    export_roofs(alone, table := roofs.with_name("alone.csv"))
+    assert [(row["parcel"], row["review"]) for row in read_csv(table)] == [("007", "accepted"), ("[1]", "")]
+
+
+@pytest.mark.parametrize(("crs", "drawn_in"), [(4326, 32631), (3857, 32631), (25831, 25831)])
+def test_a_drawing_is_true_to_scale_with_a_layer_for_each_role(tmp_path, houses, crs, drawn_in):
     path = save_roofs(tmp_path / "a.gpkg", houses[:2], crs, note=["a\n  0\nEOF é" * 40, None])
     assert geopandas.GeoSeries(crs=drawn_in).crs.name in export_roofs(path, tmp_path / "a.dxf").outcome()
     drawing = geopandas.read_file(tmp_path / "a.dxf")
     counts = {"eave": 6, "rake": 4, "ridge": 2, "hip": 4, "buildings": 2, "labels": 3}
     assert drawing.Layer.value_counts().to_dict() == counts
-    assert drawing[drawing.Layer == "ridge"].length.max() == pytest.approx(length, abs=0.01)
+    assert drawing[drawing.Layer == "ridge"].length.max() == pytest.approx(12, abs=0.01)
     assert "note=a\\U+000A  0\\U+000AEOF \\U+00E9" in (tmp_path / "a.dxf").read_text("ascii")
 
 
