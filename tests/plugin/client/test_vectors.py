@@ -49,3 +49,14 @@ def test_a_layer_with_no_crs_is_refused():
     layer.setCrs(type(layer.crs())())
     with pytest.raises(PluginError, match="plots has no CRS"):
         Vectors(layer)
+
+
+def test_layers_are_copied_and_a_missing_one_is_refused(tmp_path):
+    from mansard.plugin.client.vectors import copy_layers
+    from mansard.plugin.common import PluginError
+
+    gdal.VectorTranslate(str(source := tmp_path / "a.gpkg"), str(geojson(tmp_path / "a.geojson", [7, 9], {})))
+    copy_layers(source, ["a"], tmp_path / "b.gpkg")
+    assert QgsVectorLayer(str(tmp_path / "b.gpkg")).featureCount() == 2
+    with pytest.raises(PluginError, match="no layer faces"):
+        copy_layers(source, ["a", "faces"], tmp_path / "c.gpkg")
