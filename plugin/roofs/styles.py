@@ -107,7 +107,7 @@ def _style_edges(layer: QgsVectorLayer) -> None:
     """An outer edge is wider than its building's outline, whose colour is the verdict, and so shows on both sides."""
     role, widths = _field("role"), {"eave": "1.1", "rake": "1.1"}
     known = [(name.capitalize(), f"{role} = '{name}'", _line(c, widths.get(name, "0.5"))) for name, c in ROLES.items()]
-    layer.setRenderer(rules(*known, ("Unknown", f"{role} IS NULL AND kind = 'inner'", _line(CYAN, "0.35"))))
+    layer.setRenderer(rules(*known, ("Unknown", f"{role} IS NULL", _line(CYAN, "0.35"))))
     _label(layer, f"format_number(coalesce({_field('sloped_length_m')}, length_m), 1) || ' m'", "Line")
 
 

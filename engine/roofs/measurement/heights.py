@@ -24,6 +24,8 @@ from .segmentation import corrected
 FLAT_DEGREES, BEYOND_M = 3, 2.5
 LEAST_SHARE, NEAR_PLANE, ON_PLANE = 0.35, 0.7, 0.7
 """The share of a face's points that lie on its plane; or, on a rough surface, near it, and at most of those on it."""
+WALL_M = 3
+"""A soft surface smears a wall over this width. A narrower face that seems steeper than 45 degrees is that wall."""
 AT_GROUND_CONFIDENCE = 0.1
 """What is left of the confidence of a building that is no higher than the ground."""
 
@@ -37,6 +39,9 @@ def _planes(roof: SampledRoof) -> Array:
     loose = fit_planes(roof.points, np.where(may_be_rough[roof.labels], roof.labels, -1), len(planes), LOOSE_M)
     is_rough = loose.is_sound & (loose.support >= NEAR_PLANE * sizes) & (fits.support < ON_PLANE * loose.support)
     planes[is_rough] = loose.planes[is_rough]
+    if roof.is_soft:
+        is_narrow = 4 * shapely.area(roof.faces) < WALL_M * shapely.length(roof.faces)
+        planes[is_narrow & (np.hypot(planes[:, 0], planes[:, 1]) > 1)] = np.nan
     # A plane that leaves the roof's points far behind at some corner was fitted to a wall, or to a part of the face.
     corners, face = shapely.get_coordinates(roof.faces, return_index=True)
     at_corners, own = heights_on(planes[face], corners), roof.points[roof.labels >= 0, 2]

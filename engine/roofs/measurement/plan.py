@@ -97,7 +97,7 @@ class Plan:
         """Of the edges, along all their vertices."""
         points, edge = shapely.get_coordinates(self.graph.edges.geometry, return_index=True)
         steps = abs(self.on_ground(np.diff(points, axis=0), self.graph.roof_of_edge[edge[1:]]))
-        return np.bincount(edge[1:], steps * (edge[1:] == edge[:-1]), len(self.vectors))
+        return np.bincount(edge[1:], steps * (edge[1:] == edge[:-1]), len(self.vectors)).astype(float)
 
     def face_totals(self, values: Array) -> Array:
         """For each roof, the sum of a value of its faces."""

@@ -17,6 +17,7 @@ FINEST_M, MOST_POINTS = 0.3, 20_000
 AROUND_M, GROUND_SPACING_M, GROUND_CELL_M, GROUND_SLOPE = 15, 1.5, 4, np.tan(np.radians(30))
 LOWEST_ROOF_M, AT_GROUND = 1.0, 0.75
 """A roof is at ground level if this share of its points are lower than that."""
+CRISP_M = 0.06
 SHIFT_STEP_M, SHIFT_REACH, SHIFT_POINTS, SHIFT_COST = 0.2, 6, 400, 0.002
 SHIFT_M = SHIFT_STEP_M * SHIFT_REACH
 SHIFTS = np.mgrid[-SHIFT_REACH : SHIFT_REACH + 1, -SHIFT_REACH : SHIFT_REACH + 1].reshape(2, -1).T
@@ -63,6 +64,11 @@ class SampledRoof:
         return np.bincount(self.labels[point] * len(lie) + plane, minlength=len(self.faces) * len(lie)).reshape(
             -1, len(lie)
         )
+
+    @property
+    def is_soft(self) -> bool:
+        """Whether the surface rounds off faces and walls, as one from stereo imagery does."""
+        return bool(self.fits.scatter @ self.fits.support > CRISP_M * self.fits.support.sum())
 
     @property
     def is_at_ground(self) -> bool:

@@ -41,10 +41,9 @@ def _tidied(faces: Array, given: Array) -> Array:
     targets = corners[np.where(is_fixed, rows, ((abs(corners[:, None] - corners) < SNAP_M) * (ranks + 1)).argmax(1))]
     welded = shapely.transform(faces, lambda points: as_points(targets[np.searchsorted(corners, as_complex(points))]))
     if shapely.is_valid(welded).all() and shapely.coverage_is_valid(welded := shapely.remove_repeated_points(welded)):
-        faces = welded
-    return np.asarray(
-        shapely.coverage_simplify(shapely.coverage_simplify(faces, SNAP_M, simplify_boundary=False), 0.01)
-    )
+        straightened = shapely.coverage_simplify(welded, SNAP_M, simplify_boundary=False)
+        faces = straightened if (shapely.area(straightened) > shapely.area(faces) / 2).all() else faces
+    return np.asarray(shapely.coverage_simplify(faces, 0.01))
 
 
 def corrected(roof: SampledRoof) -> SampledRoof:

@@ -14,8 +14,8 @@ from .sampling import SampledRoof, face_of
 MOST_PLANES = 4
 SMALLEST_M2, LEAST_SHARE, NARROWEST_M = 4.0, 0.08, 1.0
 """What a further plane must have of a face, and how narrow a piece may be."""
-CRISP_M, SOFT_SHARE = 0.06, 0.3
-"""A surface that scatters more about its planes is soft, and rounds off every face. There a plane needs that share."""
+SOFT_SHARE = 0.3
+"""The share that it must have on a soft surface, unless the face has no good plane yet."""
 OVERHANG, MAJOR = 0.25, 0.35
 """A higher plane with this share of its points outside the roof is a tree, unless it has that much of the face."""
 LEAST_FOLD, FOLD_BONUS = np.tan(np.radians(10)), 1.15
@@ -109,8 +109,7 @@ def split(roof: SampledRoof, again: bool) -> Array:
     of a plane that another face has.
     """
     fits = roof.fits
-    is_soft = fits.scatter @ fits.support > CRISP_M * fits.support.sum()
-    share = np.where(fits.support < MAJOR * fits.sizes, LEAST_SHARE, SOFT_SHARE) if is_soft else LEAST_SHARE
+    share = np.where(fits.support < MAJOR * fits.sizes, LEAST_SHARE, SOFT_SHARE) if roof.is_soft else LEAST_SHARE
     least = np.maximum(np.maximum(share, SMALLEST_M2 / shapely.area(roof.faces)) * fits.sizes, FEWEST_POINTS)
     borrowed, cuts = _borrowed(roof, least / 2) if again else np.zeros((len(least),) * 2, bool), []
     for face, own in enumerate(_planes(roof, least)):

@@ -9,6 +9,7 @@ import shapely
 from affine import Affine
 from mansard.engine.frames import move_shapes
 from mansard.engine.io.vector.table import Table
+from mansard.engine.roofs.export.schema import ROOF_LAYERS
 from mansard.engine.roofs.measurement.layers import measure_layers
 from mansard.engine.roofs.measurement.planes import face_planes
 from mansard.training.validation.evaluation import evaluate
@@ -98,6 +99,14 @@ def test_features_without_a_shape_or_a_building_stay_null():
     layers = measure_layers(layers, CRS)
     assert layers["faces"].columns["aspect"] == approx([0, 180, np.nan, np.nan], nan_ok=True)
     assert layers["edges"].columns["role"][-2:].tolist() == [None, None]
+
+
+@pytest.mark.parametrize("roofs", [[], [roof(house("hipped").faces)]])
+def test_the_columns_have_the_schemas_types_even_when_empty(roofs):
+    types = {
+        layer: {name: own.dtype for name, own in table.columns.items()} for layer, table in measured(roofs).items()
+    }
+    assert types == {layer: fields for layer, (_, fields) in ROOF_LAYERS.items()}
 
 
 def test_real_roofs_get_their_aspects_and_roles(data, tmp_path):
