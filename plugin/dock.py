@@ -46,7 +46,7 @@ class Dock(QgsDockWidget):
         self.results, self.engine = ResultsPanel(iface, roof_controller, self.run), EngineTab(roof_controller)
         self.compare = ComparePanel(iface, roof_controller)
         self.facades = FacadesTab(iface, roof_controller)
-        self.train = TrainTab(iface, roof_controller, self.facades.controller)
+        self.train = TrainTab(iface, roof_controller, self.facades.controller, self.run.imagery_of)
         self.tabs = QTabWidget()
         self.tabs.addTab(_page(section("Vectorize", self.run, "run", False), self.results, self.compare), "Roofs")
         self.tabs.addTab(_page(self.facades, stretch=False), "Façades")

@@ -15,6 +15,7 @@ from ..io.vector.edits import LayerEdits
 from ..io.vector.table import Table
 from ..roofs.editing.api import OutOfOrderError, correct, set_measures
 from ..roofs.editing.changes import Change
+from ..roofs.editing.stored import is_large_and_tidy
 from ..roofs.editing.take_up import take_up
 from ..roofs.export.stored import StoredRoofs
 from .messages import Emit
@@ -26,7 +27,7 @@ def packed_edits(layers: dict[str, LayerEdits]) -> dict[str, Any]:
         layer: {
             "renamed": own.renamed,
             "added": own.added,
-            "edits": [(e.fid, e.values, e.geometry and e.geometry.wkb_hex, e.inherited) for e in own.edits],
+            "edits": [(e.fid, e.values, shapely.to_wkb(e.geometry, hex=True), e.inherited) for e in own.edits],
         }
         for layer, own in layers.items()
     }
@@ -50,7 +51,7 @@ def edit_roofs(emit: Emit, path: str, name: str, place: str | None, may_add: boo
     """A correction, or `take_up`. If that must come first, the answer is its edits, and is not `is_done`."""
     roofs, shape = StoredRoofs(path), shapely.from_wkb(place)
     if name == "take_up":
-        return _answer(take_up(roofs))
+        return _answer(Change() if options.get("is_routine") and is_large_and_tidy(roofs) else take_up(roofs))
     if name == "correct":
         return _answer(set_measures(roofs, shape, **options))
     if name == "place":

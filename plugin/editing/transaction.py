@@ -147,6 +147,9 @@ def transaction(path: Path) -> Iterator[ogr.DataSource]:
             file.RollbackTransaction()
             raise
         _check(file.CommitTransaction())
+        # QGIS may keep a log beside the file, which a user who copies the file would leave behind.
+        with suppress(RuntimeError):
+            file.ReleaseResultSet(file.ExecuteSQL("PRAGMA wal_checkpoint"))
 
 
 def stored_value(file: ogr.DataSource, layer: str, fid: int, name: str) -> Any:

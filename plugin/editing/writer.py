@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsFeature, QgsField, QgsGeometry, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
 
 from ..client.tasks import delay
 from ..common import PluginError
-from ..files import file_of, open_layer, unwritable
+from ..files import file_of, open_layer
 from ..geometry import from_hex
 from .features import Features as Features
 from .features import differences
@@ -86,19 +86,6 @@ class Writer:
                 "Leave QGIS's own edit mode on these layers first, so that neither undoes the other's work."
             )
 
-    def add_fields(self, role: str, fields: list[QgsField]) -> None:
-        provider = self.layers[role].dataProvider()
-        if not provider.addAttributes(fields):
-            raise unwritable(Path(self.path.name), "\n".join(provider.errors()))
-        self.reload_fields()
-
-    def check(self, role: str, is_written: bool) -> None:
-        if not is_written:
-            raise unwritable(Path(self.path.name), "\n".join(self.layers[role].dataProvider().errors()))
-
-    def delete(self, role: str, ids: Iterable[int]) -> None:
-        apply_edits(self.path, [Edit(role, fid, {}, None) for fid in ids])
-
     def reload_fields(self) -> None:
         """Takes up the columns that were added to the file or removed from it."""
         for layer in *self.layers.values(), *self.shown():
@@ -124,7 +111,7 @@ class Writer:
             self.undone.clear()
         return joins
 
-    def apply(self, layers: dict[str, Any]) -> Step | None:
+    def apply(self, layers: dict[str, Any], joins: Step | None = None) -> Step | None:
         """Makes the edits that the engine has worked out, as one step. Fields that they need are added for good."""
         fields = {role: (own["renamed"], own["added"]) for role, own in layers.items()}
         if any(renamed or added for renamed, added in fields.values()):
@@ -139,7 +126,7 @@ class Writer:
                     shape = {GEOMETRY: bytes.fromhex(geometry)} if geometry else {}
                     after = None if values is None else {**values, **copied, **shape}
                     edits.append(Edit(role, fid, None if fid is None else {}, after))
-        return self.edit(edits)
+        return self.edit(edits, joins=joins)
 
     def undo(self) -> Step | None:
         return self._replay(self.done, self.undone)

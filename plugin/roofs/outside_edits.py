@@ -29,7 +29,7 @@ class OutsideEdits(QObject):
         super().__init__(controller)
         self._controller = controller
         self._watched: set[str] = set()
-        self._is_reshaped = False
+        self._is_reshaped = self._is_opened = False
         self._typed: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
         self._soon = delay(0, self._catch_up)
         self._soon.setParent(self)
@@ -38,7 +38,7 @@ class OutsideEdits(QObject):
 
     def _switched(self) -> None:
         store = self._controller.store
-        self._is_reshaped = bool(store and not self._controller.is_filling(store))
+        self._is_reshaped, self._is_opened = False, bool(store and not self._controller.is_filling(store))
         self._typed.clear()
         self._soon.start()
 
@@ -94,6 +94,6 @@ class OutsideEdits(QObject):
             ]
             if shapes:
                 self._controller.edit("correct", QgsGeometry.collectGeometry(shapes), values=typed)
-            if self._is_reshaped:
-                self._is_reshaped = False
-                self._controller.edit("take_up", None)
+            if self._is_reshaped or self._is_opened:
+                self._controller.edit("take_up", None, is_routine=not self._is_reshaped)
+                self._is_reshaped = self._is_opened = False

@@ -13,6 +13,7 @@ from ..widgets.fields import ResultsPicker
 from .controller import RoofController
 from .exporting.menu import ExportMenu
 from .layers import set_threshold, threshold_of
+from .measuring.row import MeasureRow
 from .outside_edits import OutsideEdits
 from .review_panel import ReviewPanel
 from .run_panel import RunPanel
@@ -33,6 +34,7 @@ class ResultsPanel(QGroupBox):
         self.redo = button("", lambda: controller.in_turn(Store.redo), "mActionRedo", "Redo")
         self.grid = ToolGrid(iface.mapCanvas(), controller, run)
         self.tools, self.buttons = self.grid.tools, self.grid.buttons
+        self.measures = MeasureRow(iface.mapCanvas(), controller, self.grid)
         self.review = ReviewPanel(iface, controller, self.tools["Edit"])
         self.export = ExportMenu(iface, controller, run.imagery.currentLayer)
         layout = QVBoxLayout(self)
@@ -40,7 +42,7 @@ class ResultsPanel(QGroupBox):
         layout.addLayout(first := row(self.files, self.undo, self.redo))
         first.setStretch(0, 1)
         layout.addLayout(row(QLabel("Confidence"), self.least, self.least_text))
-        for widget in self.grid, self.review, self.export:
+        for widget in self.grid, self.review, self.measures, self.export:
             layout.addWidget(widget)
         controller.changed.connect(self._refresh)
         self._refresh()

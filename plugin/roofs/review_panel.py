@@ -7,10 +7,10 @@ from typing import Any
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..editing.map_tool import Highlight, Tool
-from ..editing.review_keys import ReviewKeys
 from ..widgets.area_picker import WAYS, AreaPicker
 from ..widgets.basic import Status, button, column, row, scroll_to
 from ..widgets.fields import choice
+from ..widgets.review_keys import ReviewKeys
 from .controller import RoofController
 from .layers import confidence_of, set_threshold, threshold_of, verdict_of
 from .review import Review, add_complete_area, judge

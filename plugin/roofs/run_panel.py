@@ -101,10 +101,15 @@ class RunPanel(QWidget):
     def request(self, area: QgsGeometry) -> RoofRequest:
         """For an area in the imagery's CRS."""
         engine_python()
-        imagery = Imagery(self.layer(), self.resolution.value())
-        imagery.bands = self.bands.chosen() or imagery.bands
-        imagery.stretch, elevation = self.stretch.chosen(), elevation_files(self.elevation.currentLayer())
+        imagery, elevation = self.imagery_of(self.layer()), elevation_files(self.elevation.currentLayer())
         return RoofRequest(imagery, area, self.detail.currentData(), self.model.model(), elevation=elevation)
+
+    def imagery_of(self, layer: QgsRasterLayer) -> Imagery:
+        """With the bands and the stretch that are set here, if they are for that layer."""
+        imagery = Imagery(layer, self.resolution.value())
+        if layer is self.imagery.currentLayer():
+            imagery.bands, imagery.stretch = self.bands.chosen() or imagery.bands, self.stretch.chosen()
+        return imagery
 
     def _size(self) -> tuple[float, str]:
         """The seconds that the area should take, and that in words."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtWidgets import QWidget
 
-from ..client.imagery import WEB_METRES, Imagery
+from ..client.imagery import Imagery
 from ..common import PluginError, setting
 from ..editing.layers import shown_layers
 from ..roofs.layers import ROLE
@@ -27,7 +28,8 @@ PHOTOS = "The folder of the photos: needed for masks, and for photos that have m
 
 
 class RoofForm:
-    def __init__(self, iface: Any) -> None:
+    def __init__(self, iface: Any, imagery_of: Callable[[Any], Imagery]) -> None:
+        self._imagery_of = imagery_of
         self.imagery = layer_box(LAYERS.RasterLayer)
         self.labels = layer_box(LAYERS.PolygonLayer | LAYERS.LineLayer, ROOF_LABELS)
         self.label_kind, self.base = choice(LABEL_KINDS), ModelPicker("roofs", base=True)
@@ -71,7 +73,7 @@ class RoofForm:
         if not imagery or not labels:
             raise PluginError("Add an imagery layer and a layer of labels to the project.")
         return RoofSources(
-            Imagery(imagery, setting("web_metres", WEB_METRES)),
+            self._imagery_of(imagery),
             labels,
             self.label_kind.currentData(),
             self.complete.area(imagery) if self.complete.way.currentData() else None,

@@ -64,7 +64,7 @@ class RoofSources:
         self._imagery, self._complete, self.name = imagery, complete, imagery.name
         self._labels, self._crs = Vectors(labels), labels.crs()
         self._layer_name = "buildings" if self._results else f"labels {labels.name()}".replace("|", " ")
-        self._options = {"label_kind": label_kind, "detail": detail, "bands": imagery.bands}
+        self._options = {"label_kind": label_kind, "detail": detail, "bands": imagery.bands, "stretch": imagery.stretch}
 
     def _ground(self, path: Path) -> QgsGeometry:
         """Where imagery is needed."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from qgis.core import Qgis
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from ..client.environment import engine_python
+from ..client.imagery import Imagery
 from ..client.model_library import Model
 from ..common import remember, setting
 from ..facades.controller import SurveyController
@@ -21,11 +23,18 @@ from .run_panel import RunPanel
 
 
 class TrainTab(QWidget):
-    def __init__(self, iface: Any, roof_controller: RoofController, survey_controller: SurveyController) -> None:
+    def __init__(
+        self,
+        iface: Any,
+        roof_controller: RoofController,
+        survey_controller: SurveyController,
+        imagery_of: Callable[[Any], Imagery],
+    ) -> None:
         super().__init__()
         self._iface, self._roof_controller, self._survey_controller = iface, roof_controller, survey_controller
         self.kind = remembered_choice("train_kind", {"roofs": "Roofs", "windows": "Windows"}, "roofs")
-        self.roofs, self.windows, self.name, self.minutes = RoofForm(iface), WindowForm(), QLineEdit(), QDoubleSpinBox()
+        self.roofs, self.windows = RoofForm(iface, imagery_of), WindowForm()
+        self.name, self.minutes = QLineEdit(), QDoubleSpinBox()
         hinted(self.name, "As the imagery or labels")
         self.minutes.setDecimals(1)
         self.minutes.setRange(0.1, 6000)
@@ -34,7 +43,7 @@ class TrainTab(QWidget):
         self.minutes.valueChanged.connect(lambda minutes: remember("train_minutes", minutes))
         self.start = button("Train", self._start, "mActionStart")
         self.progress, self.models = RunPanel(roof_controller), ModelList(roof_controller)
-        fields = ("Train for", self.kind), ("Name", self.name), ("Time", self.minutes)
+        fields = ("Model for", self.kind), ("Name", self.name), ("Time", self.minutes)
         self._form = form(self, *fields, self.start, self.progress, self.models)
         self.kind.currentIndexChanged.connect(self._refresh)
         self.progress.busy.connect(self.start.setDisabled)

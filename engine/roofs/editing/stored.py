@@ -13,6 +13,7 @@ from ..measurement.columns import Layers, changed
 
 PARTS = "faces", "edges", "corners"
 LAYERS = "buildings", *PARTS
+LARGE = 10_000
 
 
 def _read(roofs: StoredRoofs, layer: str, box: shapely.Geometry | None) -> Table:
@@ -38,6 +39,15 @@ def connect(roofs: StoredRoofs) -> sqlite3.Connection:
 def last_building_id(roofs: StoredRoofs) -> int:
     with closing(connect(roofs)) as database:
         return int(database.execute("SELECT max(CAST(building_id AS INTEGER)) FROM buildings").fetchone()[0] or 0)
+
+
+def is_large_and_tidy(roofs: StoredRoofs) -> bool:
+    """Whether a full check would keep the user waiting, while the file's ids and counts show no edit."""
+    with closing(connect(roofs)) as database:
+        count, ids, faces, stored_faces = database.execute(
+            "SELECT count(*), count(DISTINCT building_id), sum(faces), (SELECT count(*) FROM faces) FROM buildings"
+        ).fetchone()
+    return bool(count > LARGE and ids == count and faces == stored_faces)
 
 
 def field_changes(roofs: StoredRoofs, layer: str, columns: list[str]) -> tuple[dict[str, str], dict[str, str]]:

@@ -109,6 +109,8 @@ def _rebuilt(
 
 def take_up(roofs: StoredRoofs) -> Change:
     """The edits after which each building has an id of its own, and parts that agree with it."""
+    if not roofs.has_layers(LAYERS):
+        raise InputError(f"{roofs.path.name} lacks one of the layers {', '.join(LAYERS)}. Copy them all together.")
     layers = read_layers(roofs)
     buildings, stored_ids = layers["buildings"], numbers(layers["buildings"], "building_id")
     is_repeated = ~np.isnan(stored_ids)

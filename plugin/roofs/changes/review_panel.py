@@ -10,10 +10,10 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...editing.features import value
 from ...editing.observer import LayerObserver
-from ...editing.review_keys import ReviewKeys
 from ...editing.transaction import Edit
 from ...editing.writer import Writer
 from ...widgets.basic import button, column, note, scroll_to
+from ...widgets.review_keys import ReviewKeys
 from .layer import LAYER
 
 WAITING = "change IN ('new', 'gone', 'changed') AND review IS NULL"

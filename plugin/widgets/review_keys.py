@@ -11,9 +11,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QShortcut, QWidget
 
+from ..editing.map_tool import Highlight
 from ..geometry import reprojected
-from ..widgets.basic import column, row, small_button
-from .map_tool import Highlight
+from .basic import column, row, small_button
 
 
 class ReviewKeys(QWidget):
