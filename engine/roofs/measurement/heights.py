@@ -20,6 +20,7 @@ from .plan import Plan, aspect_of, centres, move_steps
 from .planes import of_roofs
 from .sampling import SampledRoof, face_of, sample_roof
 from .segmentation import corrected
+from .splitting import HAIR_M
 
 FLAT_DEGREES, BEYOND_M = 3, 2.5
 LEAST_SHARE, NEAR_PLANE, ON_PLANE = 0.35, 0.7, 0.7
@@ -53,15 +54,17 @@ def _planes(roof: SampledRoof) -> Array:
 
 def _with_faces(roof: Roof, faces: Array) -> Roof:
     """An edge that the heights added is as sure as its roof."""
-    graph = Graph.of_polygons(faces)
+    # The way to the roof's own frame and back has rounded the corners that it had.
+    faces = shapely.snap(faces, shapely.multipoints(roof.graph.corners), HAIR_M / 1000)
+    graph, outline = Graph.of_polygons(faces), shapely.union_all(faces)
     middles = shapely.points(graph.corners[graph.edges].mean(1))
     new, old = shapely.STRtree(roof.graph.lines()).query(middles, "dwithin", 0.01)
     confidence = np.full(len(middles), roof.confidence)
     confidence[new] = roof.edge_confidence[old]
     parents = face_of(roof.faces, shapely.get_coordinates(shapely.point_on_surface(faces)))
-    on_outline = np.isin(np.arange(len(middles)), new[roof.on_outline[old]])
-    slopes = roof.slopes[parents]
-    return replace(roof, faces=faces, graph=graph, on_outline=on_outline, edge_confidence=confidence, slopes=slopes)
+    on_outline = shapely.dwithin(outline.boundary, middles, HAIR_M)
+    roof = replace(roof, outline=outline, faces=faces, graph=graph, on_outline=on_outline)
+    return replace(roof, edge_confidence=confidence, slopes=roof.slopes[parents])
 
 
 def fit_roof(roof: Roof, elevation: Elevation, map_from_ground: Affine, may_redraw: bool) -> tuple[Roof, Array]:

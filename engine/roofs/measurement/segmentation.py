@@ -7,10 +7,11 @@ import shapely
 from scipy.sparse.csgraph import connected_components
 
 from ...arrays import Array
-from ...frames import as_complex, as_points, polygons_in
+from ...frames import polygons_in
 from .fitting import FEWEST_POINTS, TOLERANCE_M, distances
 from .sampling import SampledRoof
-from .splitting import HAIR_M, SNAP_M, split
+from .splitting import split
+from .tidying import tidied
 
 ROUNDS = 4
 COPLANAR = 0.8
@@ -32,20 +33,6 @@ def _merged(roof: SampledRoof) -> Array:
     return polygons_in([shapely.union_all(faces[whole == each]) for each in range(wholes)])
 
 
-def _tidied(faces: Array, given: Array) -> Array:
-    """Without the corners that cuts and merges leave in the middle of edges, or right beside other corners."""
-    corners = np.unique(as_complex(shapely.get_coordinates(faces)))
-    is_fixed = np.isin(corners, as_complex(shapely.get_coordinates(given)))
-    is_fixed |= shapely.dwithin(shapely.union_all(given).boundary, shapely.points(as_points(corners)), HAIR_M)
-    ranks, rows = np.arange(len(corners)) + is_fixed * len(corners), np.arange(len(corners))
-    targets = corners[np.where(is_fixed, rows, ((abs(corners[:, None] - corners) < SNAP_M) * (ranks + 1)).argmax(1))]
-    welded = shapely.transform(faces, lambda points: as_points(targets[np.searchsorted(corners, as_complex(points))]))
-    if shapely.is_valid(welded).all() and shapely.coverage_is_valid(welded := shapely.remove_repeated_points(welded)):
-        straightened = shapely.coverage_simplify(welded, SNAP_M, simplify_boundary=False)
-        faces = straightened if (shapely.area(straightened) > shapely.area(faces) / 2).all() else faces
-    return np.asarray(shapely.coverage_simplify(faces, 0.01))
-
-
 def corrected(roof: SampledRoof) -> SampledRoof:
     """The roof itself if the heights agree with its faces, or else one whose faces tile the same outline."""
     given = roof
@@ -55,4 +42,4 @@ def corrected(roof: SampledRoof) -> SampledRoof:
         roof = replace(roof, faces=faces)
     while len(faces := _merged(roof)) < len(roof.faces):
         roof = replace(roof, faces=faces)
-    return roof if roof is given else replace(roof, faces=_tidied(roof.faces, given.faces))
+    return roof if roof is given else replace(roof, faces=tidied(roof.faces, given.faces))

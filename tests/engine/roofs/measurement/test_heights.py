@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
+from mansard.engine.io.vector import geopackage
+from mansard.engine.roofs.export.schema import ROOF_LAYERS
 from mansard.engine.roofs.measurement.layers import remeasure
 from mansard.engine.synthetic.heights import render_surface
 from pytest import approx
 from roof_plans import CRS, at, house, lengths_by_role, measured, roof, street, value_at
+from support import assert_clean
 
 
 @pytest.fixture
@@ -41,6 +44,16 @@ def test_a_face_that_holds_several_planes_is_split(surface, kind):
     assert shapely.coverage_is_valid(faces.geometry) and len(faces.geometry) == len(true.faces)
     assert shapely.length(edges.geometry[edges.columns["kind"] == "outline"]).sum() == approx(48)
     assert len(measured([roof(house("flat").faces)], dsm, may_redraw=False)["faces"].geometry) == 1
+
+
+def test_split_roofs_tile_their_outlines_and_stay_clear_of_their_neighbours(surface, tmp_path):
+    houses = street(6)
+    roofs = [roof([each.outline]) for each in houses]
+    roofs += [roof([each.outline.convex_hull.buffer(1, quad_segs=1) - each.outline]) for each in houses]
+    layers = measured(roofs, surface(houses, [35] * 6))
+    geopackage.append(tmp_path / "roofs.gpkg", ROOF_LAYERS, layers, CRS)
+    assert len(layers["faces"].geometry) > 20
+    assert_clean(tmp_path / "roofs.gpkg")
 
 
 def test_a_step_splits_a_flat_roof(surface):
