@@ -20,7 +20,7 @@ class Config:
             raise ValueError("its resolution is not between 0.05 and 5 m a pixel")
 
 
-PRESETS = {"compact": Config("convnext_pico.d1_in1k", 0.4, (128, 64, 48, 16))}
+PRESETS = {"compact": Config("convnext_pico.d1_in1k", 0.33, (128, 64, 48, 16))}
 
 
 class SegmenterNetwork(nn.Module):
@@ -35,5 +35,8 @@ class SegmenterNetwork(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """(batch, height, width, 3) RGB in 0..255 to (batch, 2, height, width) logits of building and border."""
-        top, *skips = self.backbone(images)[:0:-1]
+        return self.decode(self.backbone(images))
+
+    def decode(self, levels: list[Tensor]) -> Tensor:
+        top, *skips = levels[:0:-1]
         return F.pixel_shuffle(self.head(self.top_down(top, skips)[-1]), 2).float()

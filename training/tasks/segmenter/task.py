@@ -29,7 +29,7 @@ FARMLAND_SHARE, COPY_PASTE_SHARE, CUTOUT_SHARE, SOLAR_SHARE = 0.08, 0.15, 0.25, 
 SOLID, MERGED_WEIGHT = 0.85, 0.2
 """In a set that merges attached buildings, an outline that fills less of its hull may be several. That it shows no
 border inside then counts for little. If it counted for nothing, the network would see borders all over such roofs."""
-LINE_PX = 3
+LINE_PX, PARTY_WALL_WEIGHT = 4, 1.5
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the segmenter's resolution, since turning them blurs."""
 
@@ -130,8 +130,13 @@ class SegmenterTask:
         return stacked([self._example(side, rng) for _ in range(scale * BATCH_PIXELS // side**2)])
 
     def losses(self, network: SegmenterNetwork, batch: Batch) -> dict[str, Tensor]:
+        return self.losses_of(network(batch["image"]), batch)
+
+    def losses_of(self, logits: Tensor, batch: Batch) -> dict[str, Tensor]:
         labels = batch["labels"] / 255
-        logits, targets = network(batch["image"]), labels[:, :2]
-        known = F.pad(labels[:, 2:], (0, 0, 0, 0, 1, 0), value=1.0)
-        entropies = cross_entropy(logits, targets, known) / logits[:, 0].numel()
+        targets, known = labels[:, :2], F.pad(labels[:, 2:], (0, 0, 0, 0, 1, 0), value=1.0)
+        # A border with building on both sides decides between one building and two, and such borders are few.
+        between = targets[:, 1:] * (F.avg_pool2d(targets[:, :1], 7, 1, 3) > 0.7)
+        weights = known * (1 + PARTY_WALL_WEIGHT * F.pad(between, (0, 0, 0, 0, 1, 0)))
+        entropies = cross_entropy(logits, targets, weights) / logits[:, 0].numel()
         return segmenter_losses(entropies, dice(logits.sigmoid() * known, targets))
