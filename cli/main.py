@@ -5,7 +5,7 @@ import sys
 from typer import Typer
 
 from ..engine.errors import InputError
-from . import compare, engine, export, models, roofs, windows
+from . import compare, engine, export, measure, models, roofs, windows
 from .display import console
 from .options import with_lists_spelt_out
 
@@ -19,6 +19,7 @@ app = Typer(
 for command in (
     roofs.demo,
     roofs.roofs,
+    measure.measure,
     export.export,
     compare.compare,
     windows.windows,

@@ -15,7 +15,6 @@ from ..modeling.cards import version_of
 from ..modeling.model_files import load_network
 from ..modeling.quadwindow.network import QuadWindow
 from ..runtime.devices import Device, choose_device
-from ..runtime.memory import keep_freed_memory
 from .geometry.quads import agreed, distinct, is_convex, ordered
 from .geometry.seams import joined
 
@@ -102,7 +101,6 @@ class WindowPredictor:
 
 @lru_cache(maxsize=2)
 def _kept(model: Path | None, written: tuple[int, ...], device: str) -> WindowPredictor:
-    keep_freed_memory()
     return WindowPredictor(load_network("windows", model), choose_device(device))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ...limits import MODEL_FILE_MB
 from ..errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 CARD = "card.json"
 MODELS = Path(__file__).parents[2] / "resources" / "models"
 BUNDLED = {"reader": MODELS / "roofs", "finder": MODELS / "buildings", "windows": MODELS / "windows"}

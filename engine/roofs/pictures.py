@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import shapely
 from affine import Affine
 
 from ..arrays import Array, Image, Size
-from ..frames import move_shapes, warp, warp_mask
+from ..frames import move_shapes
+from ..io.raster.resampling import read_picture
 from .box_prompts import Frame, framed_roofs
 from .detail import Detail
 from .detection.segmenter import BuildingSegmenter
@@ -27,10 +27,7 @@ class Picture:
         self.extent = move_shapes(self.ground_from_image, shapely.box(0, 0, *image.shape[1::-1]))
 
     def read(self, ground_from_out: Affine, size: Size) -> tuple[Image, Array]:
-        out_from_image = ~ground_from_out @ self.ground_from_image
-        return warp(self.image, out_from_image, size), warp_mask(
-            np.ones(self.image.shape[:2], bool), out_from_image, size
-        )
+        return read_picture(self.image, ~ground_from_out @ self.ground_from_image, size)
 
 
 def central_roofs(pictures: Sequence[Picture], predictor: RoofPredictor, detail: Detail) -> list[list[Roof]]:

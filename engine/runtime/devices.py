@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ..arrays import Array
 from ..errors import InputError
+from .memory import keep_freed_memory
 
 OLD_CARD = ". This card needs PyTorch's cu126 build, which Reinstall in the Engine tab chooses; a new driver won't help"
 Network = TypeVar("Network", bound=nn.Module)
@@ -22,6 +23,7 @@ class Device:
     remark: str = ""
 
     def place(self, network: Network) -> Network:
+        keep_freed_memory()
         return network.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def tensor(self, array: Array) -> Tensor:
