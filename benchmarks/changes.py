@@ -1,7 +1,8 @@
 """How well changes and a common shift are found on real scenes: python benchmarks/changes.py [FOLDER]
 
 FOLDER keeps each scene's roofs between runs. Each trial removes a fifth of a scene's footprints, adds as many on bare
-ground, and shifts all by 2 m. Only buildings over 60 m² count.
+ground, and shifts all by 2 m. Only buildings over 60 m² count. F1 matches them at an IoU of 0.5. F1 "by ground" asks only
+that half of one lies on the other side's, so a row of houses may be one building or several.
 """
 
 import os
@@ -20,7 +21,7 @@ from mansard.engine.io.raster.geodesy import Ruler
 from mansard.engine.io.vector import geopackage
 from mansard.engine.io.vector.reading import read_area, read_polygons
 from mansard.engine.io.vector.table import Table
-from mansard.engine.overlap import best_iou
+from mansard.engine.overlap import best_iou, covered_share
 from mansard.engine.roofs.changes.api import compare_roofs
 from mansard.engine.roofs.export.stored import StoredRoofs
 
@@ -75,9 +76,11 @@ def change_counts(scene: Scene, random: np.random.Generator) -> Counter[str]:
     counts = Counter[str](columns["change"][shapely.area(shapes) > LEAST_M2])
     for kind, true in ("new", removed), ("gone", added):
         found = shapes[columns["change"] == kind]
-        for name, mine, theirs in ("precise", found, true), ("recalled", true, found):
-            counts[f"{kind} {name}"] = int((best_iou(mine[shapely.area(mine) > LEAST_M2], theirs) > 0.5).sum())
-        counts[f"{kind} true"] = int((shapely.area(true) > LEAST_M2).sum())
+        large_found, large_true = (each[shapely.area(each) > LEAST_M2] for each in (found, true))
+        counts[f"{kind} true"] += len(large_true)
+        counts[f"{kind} matched"] += int((best_iou(large_true, large_found) > 0.5).sum())
+        counts[f"{kind} precise"] += int((covered_share(large_found, true) > 0.5).sum())
+        counts[f"{kind} recalled"] += int((covered_share(large_true, found) > 0.5).sum())
     return counts
 
 
@@ -94,11 +97,10 @@ def main(folder: Path, scratch: Path) -> None:
         random = np.random.default_rng(0)
         counts = sum((change_counts(scene, random) for scene in scenes for _ in range(TRIALS)), Counter[str]())
         for kind in "new", "gone":
-            precision = counts[f"{kind} precise"] / max(counts[kind], 1)
-            recall = counts[f"{kind} recalled"] / max(counts[f"{kind} true"], 1)
-            f1 = 2 * precision * recall / max(precision + recall, 1e-9)
-            print(f"{group} {kind}: F1 {f1:.0%}, precision {precision:.0%}, recall {recall:.0%}", end="")
-            print(f" of {counts[f'{kind} true']}")
+            found, true = counts[kind], counts[f"{kind} true"]
+            precision, recall = counts[f"{kind} precise"] / found, counts[f"{kind} recalled"] / true
+            print(f"{group}, {true} {kind}: F1 {2 * counts[f'{kind} matched'] / (found + true):.0%}; by ground", end=" ")
+            print(f"{2 * precision * recall / (precision + recall):.0%} ({precision:.0%} precise, {recall:.0%} found)")
         print(f"{group}: {counts['changed'] / (counts['changed'] + counts['same']):.0%} of the rest called changed")
         if "--no-footprints" not in sys.argv:
             landed = [sum(on_their_building(scene, metres) for scene in scenes) for metres in (0, 5)]
