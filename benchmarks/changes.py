@@ -99,7 +99,9 @@ def main(folder: Path, scratch: Path) -> None:
         for kind in "new", "gone":
             found, true = counts[kind], counts[f"{kind} true"]
             precision, recall = counts[f"{kind} precise"] / found, counts[f"{kind} recalled"] / true
-            print(f"{group}, {true} {kind}: F1 {2 * counts[f'{kind} matched'] / (found + true):.0%}; by ground", end=" ")
+            print(
+                f"{group}, {true} {kind}: F1 {2 * counts[f'{kind} matched'] / (found + true):.0%}; by ground", end=" "
+            )
             print(f"{2 * precision * recall / (precision + recall):.0%} ({precision:.0%} precise, {recall:.0%} found)")
         print(f"{group}: {counts['changed'] / (counts['changed'] + counts['same']):.0%} of the rest called changed")
         if "--no-footprints" not in sys.argv:

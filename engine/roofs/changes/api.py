@@ -28,6 +28,8 @@ CHANGES: Schema = {
     )
 }
 KINDS = "new", "gone", "changed", "same", "unseen"
+DIVISIBLE = "flat", "complex"
+"""The shapes of roof that may cover several buildings. A plain gabled or hipped one is a single structure."""
 WINDOWS = 64
 
 
@@ -99,7 +101,8 @@ def compare_roofs(
         today = Buildings(found.geometry, coverage).moved(ground_from_map)
         before = Buildings(known.shapes, _coverage(reference, stored)).moved(ground_from_map)
         shift = common_shift(before.outlines, today.outlines, sample_windows(today.outlines, WINDOWS))
-        changes = classify(today, before.moved(shift))
+        may_divide = np.array([shape in DIVISIBLE for shape in found.columns["shape"]], bool)
+        changes = classify(today, before.moved(shift), may_divide)
         table = _table(changes, found, known, ~ground_from_map, ruler)
         geopackage.append(draft, CHANGES, {"changes": table}, stored.crs)
         made, shift_m = read_provenance(stored.path), (shift.c, -shift.f)

@@ -1,6 +1,7 @@
 """Compares roofs with reference footprints by the ground that they share, however either side divides it up."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import shapely
@@ -8,6 +9,7 @@ from affine import Affine
 
 from ...arrays import Array
 from ...frames import move_shapes, polygons_in
+from ...overlap import covered_share
 
 LEAST_COVER = 0.3
 """A roof or a footprint that the other side covers less than this has no counterpart."""
@@ -17,6 +19,8 @@ TOLERANCE_M = 2.5
 """A narrower difference is put down to eaves, lean and the outlines' own error."""
 CHANGE_M2, CHANGE_SHARE = 15.0, 0.25
 """A building has changed if it gained or lost both this area and this share of its footprint."""
+ATTACHED_M2, ATTACHED_WIDTH_M, ATTACHED_COVER = 50.0, 4.0, 0.1
+"""A part of a roof this large and wide, beside a footprint under this share of it, is a building and no extension."""
 JOIN_M = 0.5
 
 
@@ -60,11 +64,23 @@ def _under(shapes: Array, others: Array) -> Cover:
     return Cover(parts, main)
 
 
-def _uncovered_m2(shapes: Array, covered: Array) -> Array:
-    """The area of what is left, less its narrow parts."""
-    rest = shapely.difference(shapely.buffer(shapes, 0), shapely.buffer(covered, 0))
-    core = shapely.buffer(rest, -TOLERANCE_M / 2, join_style="mitre")
-    return np.asarray(shapely.area(shapely.buffer(core, TOLERANCE_M / 2, join_style="mitre", mitre_limit=1.5)))
+def _uncovered(shapes: Array, covered: Array, width: float) -> Array:
+    """What is left of shapes, less its parts that are narrower than `width`."""
+    # A buffer of 0 drops the lines that an overlay leaves where two shapes touch.
+    rest = shapely.buffer(shapely.difference(shapely.buffer(shapes, 0), shapely.buffer(covered, 0)), 0)
+    core = shapely.buffer(rest, -width / 2, join_style="mitre")
+    return np.asarray(shapely.intersection(rest, shapely.buffer(core, width / 2, join_style="mitre", mitre_limit=1.5)))
+
+
+def _divided(outlines: Array, may_divide: Array, footprints: Array) -> tuple[Array, Array]:
+    """The outlines, with the buildings that they join to a known one cut off; and the row that each came from."""
+    covered, pieces = _under(outlines, footprints).parts, [[outline] for outline in outlines]
+    rows = np.flatnonzero(may_divide & (shapely.area(covered) > ATTACHED_COVER * shapely.area(outlines)))
+    for row, rest in zip(rows, _uncovered(outlines[rows], covered[rows], ATTACHED_WIDTH_M), strict=True):
+        if attached := [part for part in polygons_in(rest) if part.area >= ATTACHED_M2]:
+            known = polygons_in(outlines[row].difference(shapely.union_all(attached)))
+            pieces[row] = [*attached, *known[covered_share(known, polygons_in(covered[row])) >= LEAST_COVER]]
+    return np.array(list(chain(*pieces)), object), np.repeat(np.arange(len(pieces)), [len(each) for each in pieces])
 
 
 def _joined(outlines: Array) -> shapely.Geometry:
@@ -83,12 +99,13 @@ class Changes:
     """Rows of the inputs, or -1."""
 
 
-def classify(roofs: Buildings, reference: Buildings) -> Changes:
-    """Both are in metres.
+def classify(roofs: Buildings, reference: Buildings, may_divide: Array) -> Changes:
+    """Both are in metres. `may_divide` says which roofs could be several attached buildings.
 
     A changed building has the outline of its roofs; any other that the reference holds, that of its footprint.
     """
-    outlines, footprints = roofs.outlines, reference.outlines
+    footprints = reference.outlines
+    outlines, rows = _divided(roofs.outlines, may_divide, footprints)
     on_reference, under_roofs = _under(outlines, footprints), _under(footprints, outlines)
     roofs_seen, footprints_seen = reference.seen(outlines), roofs.seen(footprints)
     sizes = shapely.area(footprints)
@@ -96,9 +113,10 @@ def classify(roofs: Buildings, reference: Buildings) -> Changes:
     is_known = shapely.area(on_reference.parts) >= LEAST_COVER * shapely.area(outlines)
     owners = np.where(is_known, on_reference.main, -1)
     stands = (shapely.area(under_roofs.parts) >= LEAST_COVER * sizes) | np.isin(np.arange(len(sizes)), owners)
-    gained = np.bincount(owners[is_known], _uncovered_m2(roofs_seen, on_reference.parts)[is_known], len(sizes))
+    added = _uncovered(roofs_seen[is_known], on_reference.parts[is_known], TOLERANCE_M)
+    gained = np.bincount(owners[is_known], shapely.area(added), len(sizes))
     lost = np.zeros(len(sizes))
-    lost[stands] = _uncovered_m2(footprints_seen[stands], under_roofs.parts[stands])
+    lost[stands] = shapely.area(_uncovered(footprints_seen[stands], under_roofs.parts[stands], TOLERANCE_M))
     has_changed = stands & (gained + lost >= np.maximum(CHANGE_M2, CHANGE_SHARE * sizes))
     is_seen = shapely.area(footprints_seen) >= LEAST_SEEN * sizes
     kinds = np.select([has_changed, stands, is_seen], ["changed", "same", "gone"], "unseen")
@@ -111,6 +129,6 @@ def classify(roofs: Buildings, reference: Buildings) -> Changes:
     return Changes(
         np.append(kinds, np.where(was_seen, "new", "unseen")).astype(object),
         np.append(shapes, outlines[new]),
-        np.append(np.where(stands, under_roofs.main, -1), new),
+        np.append(rows, -1)[np.append(np.where(stands, under_roofs.main, -1), new)],
         np.append(np.arange(len(sizes)), np.full(len(new), -1)),
     )

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qgis.gui import QgsCollapsibleGroupBoxBasic
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ...client.engine import Engine
 from ...client.tasks import Task
@@ -15,7 +14,7 @@ from ...common import PluginError
 from ...editing.layers import load_group
 from ...editing.observer import LayerObserver
 from ...files import new_output
-from ...widgets.basic import TaskBar, button, form, note
+from ...widgets.basic import Status, TaskBar, button, form
 from ...widgets.fields import LAYERS, OutputField, ResultsPicker, layer_box
 from ..controller import RoofController
 from .layer import KEY, LAYER, mark
@@ -34,9 +33,9 @@ class _Observer(LayerObserver):
         self._on_change()
 
 
-class ComparePanel(QgsCollapsibleGroupBoxBasic):
+class ComparePanel(QWidget):
     def __init__(self, iface: Any, controller: RoofController) -> None:
-        super().__init__("Compare")
+        super().__init__()
         self._controller, self._observer = controller, _Observer(controller.engine, self._follow)
         self._observer.failed.connect(controller.failed)
         self._path: Path | None = None
@@ -45,14 +44,10 @@ class ComparePanel(QgsCollapsibleGroupBoxBasic):
             layer_box(LAYERS.PolygonLayer, REFERENCE, "Choose"),
             OutputField("A new GeoPackage"),
         )
-        self.start, self.progress, self.outcome = button("Find what is new or gone", self._start), TaskBar(), note()
+        self.start, self.progress, self.outcome = button("Find what is new or gone", self._start), TaskBar(), Status()
         self.files, self.review = ResultsPicker("changes", self._open), ChangesReview(iface, self._observer)
         fields = ("Reference", self.reference), ("Save to", self.output), self.start, self.progress, self.outcome
-        # The box shows all its own children as it opens, even those that were hidden.
-        form(content := QWidget(), *fields, ("Changes", self.files), self.review)
-        QVBoxLayout(self).addWidget(content)
-        self.setCollapsed(True)
-        self.collapsedStateChanged.connect(lambda: self.review.stop())
+        form(self, *fields, ("Changes", self.files), self.review)
         controller.changed.connect(self._refresh)
         self._follow()
 
@@ -62,7 +57,7 @@ class ComparePanel(QgsCollapsibleGroupBoxBasic):
     def _follow(self) -> None:
         if self._path not in (files := self._observer.files()):
             self._path = files[-1] if files else None
-            self.outcome.clear()
+            self.outcome.setText("")
         self.files.offer(files, self._path)
         self._refresh()
         with self._observer.guard():

@@ -12,7 +12,7 @@ from ...editing.features import value
 from ...editing.observer import LayerObserver
 from ...editing.transaction import Edit
 from ...editing.writer import Writer
-from ...widgets.basic import button, column, note, scroll_to
+from ...widgets.basic import Status, button, column, scroll_to
 from ...widgets.review_keys import ReviewKeys
 from .layer import LAYER
 
@@ -25,7 +25,7 @@ class ChangesReview(QWidget):
         self._observer, self._position = observer, 0
         self._writer: Writer | None = None
         self._turns: list[int] = []
-        self.toggle, self.caption = button("Review the changes", self._toggle), note()
+        self.toggle, self.caption = button("Review the changes", self._toggle), Status()
         self.toggle.setCheckable(True)
         actions = {
             "A": ("Accept", lambda: self._judge("accepted")),
@@ -50,6 +50,11 @@ class ChangesReview(QWidget):
         self.toggle.setChecked(False)
         self.keys.set_active(False)
         self.caption.setText(words)
+
+    def hideEvent(self, event: Any) -> None:
+        """The keys must not judge changes while the user works on something else."""
+        if not event.spontaneous():
+            self.stop()
 
     def _waiting(self, writer: Writer) -> list[int]:
         request = QgsFeatureRequest().setFilterExpression(WAITING).addOrderBy("area_m2", False)

@@ -53,6 +53,17 @@ def test_each_kind_of_change_is_told_despite_a_shift(tmp_path, shift, crs):
     assert changes.footprint_change["gone"] == "theirs" and np.isnan(changes.floors["new"])
 
 
+@pytest.mark.parametrize(("shape", "kinds"), [("flat", ["same", "new"]), ("gabled", ["changed"])])
+def test_a_large_part_of_a_flat_roof_is_a_new_building_and_no_extension(tmp_path, shape, kinds):
+    frame([box(0, 0, 10, 10)]).to_file(tmp_path / "cadastre.gpkg")
+    roofs = write_roofs(tmp_path / "roofs.gpkg", [box(0, 0, 18, 10)], shape=shape, sloped_area_m2=180.0)
+    compare_roofs(roofs, tmp_path / "cadastre.gpkg", tmp_path / "changes.gpkg")
+    changes = layer(tmp_path / "changes.gpkg", "changes")
+    assert (
+        list(changes.change) == kinds and changes.area.sum() == pytest.approx(180) and set(changes.building_id) == {1}
+    )
+
+
 def test_an_earlier_run_knows_nothing_beyond_its_coverage_or_of_what_it_rejected(tmp_path):
     review = ["rejected", *[None] * 3]
     earlier = write_roofs(tmp_path / "2020.gpkg", HOUSES[:4], box(-10, -10, 50, 100), review=review)
