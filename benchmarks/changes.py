@@ -1,8 +1,8 @@
 """How well changes and a common shift are found on real scenes: python benchmarks/changes.py [FOLDER]
 
 FOLDER keeps each scene's roofs between runs. Each trial removes a fifth of a scene's footprints, adds as many on bare
-ground, and shifts all by 2 m. Only buildings over 60 m² count. F1 matches them at an IoU of 0.5. F1 "by ground" asks only
-that half of one lies on the other side's, so a row of houses may be one building or several.
+ground, and shifts all by 2 m. Only buildings over 60 m² count. F1 matches them at an IoU of 0.5. F1 "by ground" asks
+only that half of one lies on the other side's, so a row of houses may be one building or several.
 """
 
 import os

@@ -119,7 +119,10 @@ def revising(output: Path, inputs: Iterable[File] = ()) -> Iterator[Path]:
     with drafting(real := output.resolve(), True, inputs) as draft:
         copyfile(real, draft)
         before = _digest(draft)
-        yield draft
+        try:
+            yield draft
+        except InputError as error:
+            raise InputError(str(error).replace(str(draft), str(output))) from error
         if _digest(real) != before:
             raise InputError(f"{output} was changed during the update, so it is left as it is. Update it again.")
         copymode(real, draft)

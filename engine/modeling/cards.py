@@ -49,6 +49,13 @@ def model_files(folder: Path) -> list[Path]:
     return [folder / CARD, *sorted(folder.glob("*.safetensors"))]
 
 
+def model_name(folder: Path) -> str:
+    """With the start of a digest of its weights, since a model that is trained again keeps its name."""
+    card = read_card(folder)
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in model_files(folder)[1:])).hexdigest()
+    return f"{card.get('name') or folder.name} ({card.get('date', 'undated')}, {digest[:8]})"
+
+
 def version_of(model: str | Path | None) -> tuple[Path | None, tuple[int, ...]]:
     """A model's folder and when its files were written: the key under which its loaded networks are kept."""
     if model is None:

@@ -1,6 +1,5 @@
 """Records in a roofs GeoPackage which imagery, model and options made it."""
 
-import hashlib
 import os
 from contextlib import suppress
 from dataclasses import asdict
@@ -8,15 +7,9 @@ from pathlib import Path
 
 from ..io.provenance import file_names, record_provenance
 from ..io.raster.mosaic import Mosaic
-from ..modeling.cards import model_files, read_card
+from ..modeling.cards import model_name
 from ..modeling.model_files import folder_with
 from .inputs import RoofInputs
-
-
-def _model_name(folder: Path) -> str:
-    """With a digest, since a model that is trained again may keep its name."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in model_files(folder)[1:])).hexdigest()
-    return f"{read_card(folder).get('name', folder.name)} ({digest[:8]})"
 
 
 def _relative(paths: tuple[str, ...], folder: Path) -> list[str]:
@@ -33,5 +26,5 @@ def record_run(draft: Path, output: Path, inputs: RoofInputs, mosaic: Mosaic, un
     own = Path(inputs.model) if inputs.model else None
     folders = dict.fromkeys(folder_with(role, own) for role in ("finder", "reader"))
     rasters = asdict(mosaic.rasters) | {"paths": _relative(mosaic.rasters.paths, output.parent)}
-    imagery, model = file_names([*mosaic.rasters.paths, *inputs.elevation]), ", ".join(map(_model_name, folders))
+    imagery, model = file_names([*mosaic.rasters.paths, *inputs.elevation]), ", ".join(map(model_name, folders))
     record_provenance(draft, imagery, model, unedited, rasters=rasters, detail=inputs.detail.value)

@@ -96,10 +96,11 @@ def compare_roofs(
             raise InputError(f"{roofs} has neither buildings nor coverage, so there is nothing to compare.")
         ground_from_map = ruler.ground_from_map(*place.centroid.coords[0])
         near = move_shapes(~ground_from_map, move_shapes(ground_from_map, place).buffer(REFERENCE_REACH_M))
-        if not len((known := read_polygons(reference, stored.crs, near, reference_crs)).shapes):
+        known, known_ground = read_polygons(reference, stored.crs, near, reference_crs), _coverage(reference, stored)
+        if not len(known.shapes) and not shapely.intersects(known_ground, place):
             raise InputError(f"{reference} has no polygon near the roofs. Is its CRS right?")
         today = Buildings(found.geometry, coverage).moved(ground_from_map)
-        before = Buildings(known.shapes, _coverage(reference, stored)).moved(ground_from_map)
+        before = Buildings(known.shapes, known_ground).moved(ground_from_map)
         shift = common_shift(before.outlines, today.outlines, sample_windows(today.outlines, WINDOWS))
         may_divide = np.array([shape in DIVISIBLE for shape in found.columns["shape"]], bool)
         changes = classify(today, before.moved(shift), may_divide)

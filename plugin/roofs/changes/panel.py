@@ -6,22 +6,31 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...client.engine import Engine
 from ...client.tasks import Task
 from ...common import PluginError
-from ...editing.layers import load_group
+from ...editing.layers import load_group, shown_layers
 from ...editing.observer import LayerObserver
 from ...files import new_output
 from ...widgets.basic import Status, TaskBar, button, form
 from ...widgets.fields import LAYERS, OutputField, ResultsPicker, layer_box
 from ..controller import RoofController
+from ..layers import ROLE
 from .layer import KEY, LAYER, mark
 from .request import ComparisonRequest
 from .review_panel import ChangesReview
 
 REFERENCE = "Footprints, such as a cadastre, or the buildings of an earlier run"
+
+
+def _hide(roofs: Path) -> None:
+    """Unticks the group of the roofs' layers, whose colours would drown the changes."""
+    nodes = [QgsProject.instance().layerTreeRoot().findLayer(layer) for layer in shown_layers(ROLE, roofs)]
+    if nodes and all(nodes) and (group := nodes[0].parent()).parent() and len(group.children()) == len(nodes):
+        group.setItemVisibilityChecked(False)
 
 
 class _Observer(LayerObserver):
@@ -84,6 +93,7 @@ class ComparePanel(QWidget):
                 self._refresh()
                 if task.value:
                     self._open(output)
+                    _hide(store.path)
                 elif task.error:
                     self._controller.failed.emit(task.error)
                 self.outcome.setText(task.value or "")

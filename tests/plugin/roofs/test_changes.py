@@ -18,7 +18,6 @@ def test_the_panel_compares_and_reviews(app, scene):
     app.add(scene.raster)
     app.vectorize()
     panel = app.dock.compare
-    getattr(panel.parentWidget(), "setCollapsed", bool)(False)
     panel.reference.setLayer(cadastre(scene))
     app.press(panel.start)
     app.settle()

@@ -78,10 +78,11 @@ def test_one_new_house_beside_a_razed_one_is_no_shift(tmp_path):
     assert (result.new, result.gone, result.shift_m) == (1, 1, (0, 0))
 
 
-def test_with_no_roof_left_all_is_gone(tmp_path):
+def test_with_no_roof_on_one_side_all_is_gone_or_new(tmp_path):
     frame(HOUSES).to_file(tmp_path / "cadastre.gpkg")
     roofs = write_roofs(tmp_path / "roofs.gpkg", HOUSES[:1], review="rejected")
     assert compare_roofs(roofs, tmp_path / "cadastre.gpkg", tmp_path / "changes.gpkg").gone == len(HOUSES)
+    assert compare_roofs(write_roofs(tmp_path / "later.gpkg", HOUSES), roofs, tmp_path / "new.gpkg").new == len(HOUSES)
 
 
 def test_a_run_is_the_same_as_itself_and_passes_its_provenance_on(scene, tmp_path):
