@@ -22,10 +22,15 @@ def _set(layers: Layers, layer: str, name: str, rows: Array | int, value: object
 
 
 def reconciled(layers: Layers, crs: CRS) -> Layers:
-    """Measures layers in which a user has changed values. A face with a typed pitch of 0 is flat."""
-    faces = layers["faces"]
-    is_level = (numbers(faces, "pitch") == 0) & (source_of(faces, "pitch") == USER)
-    layers = _set(layers, "faces", "aspect", is_level & np.isfinite(numbers(faces, "aspect")), np.nan)
+    """Measures layers in which a user has changed values.
+
+    A typed pitch says whether a face is flat, unless the user has said that too.
+    """
+    faces, is_flat = layers["faces"], stored_downhill(layers) == 0
+    is_typed = (source_of(faces, "pitch") == USER) & (source_of(faces, "aspect") != USER)
+    pitch = np.where(is_typed, numbers(faces, "pitch"), np.nan)
+    layers = _set(layers, "faces", "aspect", (pitch == 0) & ~is_flat, np.nan)
+    layers = _set(layers, "faces", "aspect", (pitch > 0) & is_flat, np.nan, None)
     return measure_layers(without_roles(layers), crs)
 
 

@@ -71,7 +71,7 @@ def measure_layers(layers: Layers, crs: CRS, pitch: float | None = None, slopes:
     if slopes is not None:
         seen = plan.on_ground(slopes[:, :2], plan.graph.roof_of_face)
         evidence = np.column_stack([seen.real, seen.imag, slopes[:, 2]])
-    downhill = infer_downhill(plan, stored_downhill(layers), evidence)
+    downhill, aspects = infer_downhill(plan, stored_downhill(layers), evidence), numbers(faces, "aspect")
     aspect_source, pitch_source, pitches = (
         source_of(faces, "aspect"),
         source_of(faces, "pitch"),
@@ -112,7 +112,7 @@ def measure_layers(layers: Layers, crs: CRS, pitch: float | None = None, slopes:
             faces,
             area_m2=plan.areas.round(2),
             face_id=_face_ids(plan, numbers(faces, "face_id")),
-            aspect=np.where(downhill == 0, np.nan, aspect_of(downhill)),
+            aspect=np.where(np.isnan(aspects) & (downhill != 0), aspect_of(downhill), aspects),
             aspect_source=aspect_source,
             pitch=pitches,
             pitch_source=pitch_source,

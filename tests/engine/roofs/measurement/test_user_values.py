@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 from mansard import InputError
-from mansard.engine.roofs.measurement.corrections import correct
+from mansard.engine.roofs.measurement.corrections import correct, reconciled
 from mansard.engine.roofs.measurement.layers import has_corrections, remeasure
 from mansard.engine.roofs.measurement.pitch import parse_pitch
 from pytest import approx
@@ -49,6 +49,17 @@ def test_a_typed_pitch_goes_to_a_face_or_a_building_and_can_be_cleared():
 def test_a_pitch_for_a_flat_roof_makes_it_slope():
     layers = correct(gable(slopes=[0, 0, 1]), CRS, NORTH, pitch=30, scope="building")
     assert layers["faces"].columns["aspect"].tolist() == [0, 180] and layers["buildings"].row(0)["shape"] == "gabled"
+
+
+def test_values_typed_in_the_table_stay_as_typed():
+    layers = gable(slopes=[0, 0, 1])
+    layers["faces"].columns |= {
+        "aspect": np.array([12.34, np.nan]),
+        "aspect_source": np.array([None, "imagery"]),
+        "pitch": np.array([0, 30.0]),
+    }
+    faces = reconciled(layers, CRS)["faces"].columns
+    assert faces["aspect"].tolist() == [12.34, 180] and faces["pitch_source"].tolist() == ["user", "user"]
 
 
 def test_a_corrected_role_stays_until_it_is_released():
