@@ -20,7 +20,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..editing.styles import CYAN, GREEN, ORANGE, RED, YELLOW, rules
 
-CORNERS_FROM_SCALE, ARROWS_FROM_SCALE, LABELS_FROM_SCALE = 700, 1500, 350
+CORNERS_FROM_SCALE, ARROWS_FROM_SCALE, LABELS_FROM_SCALE = 700, 1500, 200
 ASPECTS = {
     "North": "50,110,255",
     "North-east": "0,200,230",
@@ -57,7 +57,7 @@ def _line(colour: str, width: str = "0.5") -> QgsSymbol:
     return QgsLineSymbol.createSimple({"color": colour, "width": width, "capstyle": "round"})
 
 
-def _tint(colour: str, alpha: int = 80) -> QgsSymbol:
+def _tint(colour: str, alpha: int = 55) -> QgsSymbol:
     return QgsFillSymbol.createSimple({"color": f"{colour},{alpha}", "outline_style": "no"})
 
 

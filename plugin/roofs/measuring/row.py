@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol
 
 from qgis.core import QgsMapLayer
 from qgis.gui import QgsMapCanvas
@@ -10,16 +10,22 @@ from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit, QMenu, QToolButton, QWid
 
 from ...client.tasks import Task
 from ...common import PluginError
+from ...editing.map_tool import Tool
 from ...widgets.basic import TaskBar, column, row
 from ...widgets.fields import hinted
 from ..controller import RoofController
-from ..tool_grid import ToolGrid
 from .elevation import FILES, TIP, elevation_files, elevation_layers
 from .tools import FaceTool, RoleTool
 
 ASPECT = "Click in a face, near the side that it falls to. Right-click a flat one."
 ROLE = "Click an edge, and choose what it is."
 PITCH = "Type a pitch and click a face, or right-click for its whole building. With no pitch typed, that clears one."
+
+
+class ToolGrid(Protocol):
+    buttons: dict[str, QToolButton]
+
+    def add(self, name: str, tool: Tool, icon: str, words: str) -> None: ...
 
 
 def _menu_button(text: str, tip: str) -> QToolButton:
