@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
-import pyogrio.raw
-import shapely
+import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
+from .ogr import write_table
 from .reading import check_vector_path
 from .table import Schema, Table
 
@@ -15,20 +14,9 @@ NO_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
 
 
 def _write(path: Path, layer: str, kind: str, table: Table, crs: str, is_new: bool) -> None:
-    pyogrio.raw.write(
-        path,
-        shapely.to_wkb(table.geometry),
-        [np.ma.getdata(column) for column in table.columns.values()],
-        list(table.columns),
-        field_mask=[np.ma.getmaskarray(column) for column in table.columns.values()],
-        layer=layer,
-        driver="GPKG",
-        geometry_type=kind,
-        crs=crs,
-        append=not is_new,
-        # The GDAL of older QGIS releases warns of later versions.
-        dataset_options={"VERSION": "1.2"},
-    )
+    # The GDAL of older QGIS releases warns of later versions.
+    options = {"driver": "GPKG", "dataset_options": {"VERSION": "1.2"}}
+    write_table(path, table, layer=layer, geometry_type=kind, crs=crs, append=not is_new, **options)
 
 
 def _is_indexed(path: Path, layer: str) -> bool:

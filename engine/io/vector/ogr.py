@@ -1,4 +1,4 @@
-"""The layers of the vector files that GDAL reads, loose or in a zip."""
+"""The layers of the vector files that GDAL reads and writes, loose or in a zip."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def _column(values: Array, kind: str) -> Array:
     """Restores the type of a column that arrives as something else."""
     if kind.startswith("list"):
         return np.array([None if value is None else ", ".join(map(str, value)) for value in values], object)
-    if kind == "object" and any(isinstance(value, bytes) for value in values):
+    if kind == "object" and bytes in set(map(type, values)):
         return np.array([None if value is None else value.hex() for value in values], object)
     # numpy's times have no zone, so those that have one stay text.
     if kind.startswith("datetime") and not any(re.search("T.*[Z+-]", text) for text in values if text):
@@ -110,3 +110,9 @@ def ogr_layers(path: str) -> dict[str, OgrLayer]:
         str(PurePosixPath(layer.path.rpartition("}/")[2] * (names.count(layer.name) > 1), layer.name)): layer
         for layer in layers
     }
+
+
+def write_table(path: Path, table: Table, **options: Any) -> None:
+    """`options` are pyogrio's, such as the `driver`."""
+    values, masks = (list(map(part, table.columns.values())) for part in (np.ma.getdata, np.ma.getmaskarray))
+    pyogrio.raw.write(path, shapely.to_wkb(table.geometry), values, list(table.columns), field_mask=masks, **options)

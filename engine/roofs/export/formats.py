@@ -7,7 +7,6 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import pyogrio.raw
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
@@ -15,6 +14,7 @@ from pyproj import CRS
 from ...arrays import Array
 from ...formatting import spreadsheet_cell
 from ...io.raster.georeference import DEGREES, converted
+from ...io.vector.ogr import write_table
 from ...io.vector.table import Table
 from ..measurement.plan import centres
 
@@ -46,18 +46,7 @@ def with_columns(table: Table, **columns: object) -> Table:
 
 def _write(table: Table, draft: Path, crs: CRS, kind: str, driver: str, **layer_options: str) -> None:
     try:
-        pyogrio.raw.write(
-            draft,
-            shapely.to_wkb(table.geometry),
-            [np.ma.getdata(column) for column in table.columns.values()],
-            list(table.columns),
-            field_mask=[np.ma.getmaskarray(column) for column in table.columns.values()],
-            driver=driver,
-            geometry_type=kind,
-            crs=crs.to_wkt(),
-            encoding="UTF-8",
-            layer_options=layer_options,
-        )
+        write_table(draft, table, driver=driver, geometry_type=kind, crs=crs.to_wkt(), layer_options=layer_options)
     except (DataSourceError, DataLayerError) as error:
         raise OSError(str(error)) from error
 
