@@ -28,7 +28,7 @@ class Merged:
 
     def in_words(self, written: int) -> str:
         counts = f"{counted(self.replaced, 'building')} replaced, {written - self.replaced:,} added"
-        held = "{} of those are unreviewed, and were kept since the new roofs have no place for your values."
+        held = "Kept though unreviewed, since the new roofs have no place for your values: {}."
         kept = f"{counts}, {self.removed:,} removed and {self.kept:,} kept."
         return " ".join([kept, *remarks({held: self.held_for_values})])
 

@@ -61,9 +61,8 @@ def _table(changes: Changes, roofs: Table, reference: Polygons, map_from_ground:
     columns = {"change": changes.kinds, **ours, "area_m2": (shapely.area(shapes) * square_metres).round(2)}
     columns["review"] = np.full(len(shapes), None)
     theirs = renamed(reference.columns, {"fid", "geom", *columns})
-    return Table(
-        shapes, columns | {name: _at(each[reference.rows], changes.footprints) for name, each in theirs.items()}
-    )
+    columns |= {name: _at(each[reference.rows], changes.footprints) for name, each in theirs.items()}
+    return Table(shapes, columns)
 
 
 def compare_roofs(

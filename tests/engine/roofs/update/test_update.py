@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing
 
 import geopandas
+import numpy as np
+import PIL.Image
 import pyogrio
 import pytest
 import shapely
@@ -145,6 +147,16 @@ def test_a_file_of_0_3_0_updates_with_nothing_lost(data, tmp_path):
     assert result.merged.replaced > 5 and faces.face_id.is_unique and faces.user_pitch[0] == "steep"
     assert read_provenance(path)["imagery"] == "ortho.tif"
     assert_clean(path)
+
+
+def test_a_picture_with_no_crs_updates_from_no_roof_and_back(scene, tmp_path):
+    lawn = np.full((3, 170, 170), [[[70]], [[100]], [[60]]], np.uint8)
+    for pixels, count in (lawn, 0), (scene.pixels[:, :170, :170], 1), (lawn, 0):
+        PIL.Image.fromarray(pixels.transpose(1, 2, 0)).save(tmp_path / "a.png")
+        vectorize_roofs(tmp_path / "a.png", path := tmp_path / "roofs.gpkg", pixel_size=0.2, update=True)
+        assert len(rows(path, "buildings")) == count and bool(rows(path, "edges")) == bool(count)
+    with pytest.raises(InputError, match=r"Only one of roofs\.gpkg and the imagery has a CRS"):
+        vectorize_roofs(scene.raster, path, update=True)
 
 
 def test_a_cancelled_or_refused_update_leaves_the_file(scene, path):
