@@ -36,8 +36,12 @@ def file_names(paths: Iterable[File]) -> str:
 
 
 def read_metadata(path: Path) -> dict[str, str]:
-    """That of the first layer. A data set's own would make GDAL leave an .aux.xml beside it at every read."""
-    return pyogrio.read_info(path, layer=0)["layer_metadata"] or {}
+    """That of the first layer, or of the one that was first before another tool reordered them.
+
+    A data set's own metadata would make GDAL leave an .aux.xml beside it at every read.
+    """
+    layers = (pyogrio.read_info(path, layer=name)["layer_metadata"] or {} for name, _ in pyogrio.list_layers(path))
+    return next((metadata for metadata in layers if KEYS["version"] in metadata), {})
 
 
 def _checksum(path: Path) -> str:

@@ -4,7 +4,14 @@ from contextlib import closing
 import geopandas
 import pytest
 import shapely
-from mansard.engine.io.provenance import back_up_if_edited, file_names, read_provenance, record_provenance, version
+from mansard.engine.io.provenance import (
+    back_up_if_edited,
+    file_names,
+    read_metadata,
+    read_provenance,
+    record_provenance,
+    version,
+)
 
 
 @pytest.fixture
@@ -19,6 +26,13 @@ def test_later_runs_add_to_the_provenance(output):
     record_provenance(output, "b.tif", "bundled")
     assert read_provenance(output) == {"imagery": "a.tif; b.tif", "model": "bundled", "version": version()}
     assert geopandas.read_file(output).crs == 32631 and list(output.parent.iterdir()) == [output]
+
+
+def test_provenance_is_found_on_a_layer_that_is_no_longer_the_first(output):
+    frame, metadata = geopandas.read_file(output), read_metadata(output)
+    frame.to_file(copy := output.with_name("copy.gpkg"), layer="mine")
+    frame.to_file(copy, layer="buildings", layer_metadata=metadata)
+    assert read_provenance(copy) == read_provenance(output) != {}
 
 
 def test_names_leave_out_folders_and_secrets():
