@@ -42,7 +42,7 @@ class State:
     curve: list[list[float]] = field(default_factory=list)
     """Seconds, and the sum of the losses then."""
     scores: list[list[float]] = field(default_factory=list)
-    """Seconds, and the score then on labels that are kept aside."""
+    """Seconds, and the score then on labels that are held out."""
 
     def share(self, schedule: Schedule) -> float:
         return self.step / schedule.steps if schedule.steps else self.seconds / (60 * schedule.minutes)

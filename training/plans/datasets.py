@@ -1,4 +1,4 @@
-"""Courses from data set indexes."""
+"""Training plans from data set indexes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,7 +38,7 @@ def _segmenter_task(sets: list[list[Row]], metres_per_pixel: float) -> Task:
     return SegmenterTask([tiles[rows[0].index] for rows in sets if rows[0].index in tiles], metres_per_pixel, cutouts)
 
 
-def _task(role: str, network: Any, datasets: Datasets, rows: dict[Path, list[Row]], is_new: bool) -> Task:
+def dataset_task(role: str, network: Any, datasets: Datasets, rows: dict[Path, list[Row]], is_new: bool) -> Task:
     if role == "windows":
         return (WindowTask if is_new else FineTuningTask)([facades_of(rows[path]) for path, _ in datasets])
     if role == "finder":
@@ -52,23 +52,30 @@ def _task(role: str, network: Any, datasets: Datasets, rows: dict[Path, list[Row
     return Mixture([(task, role, 2), (DistillationTask(network), role, 1)])
 
 
+def data_entries(datasets: Datasets) -> list[dict[str, Any]]:
+    """What a card says of each index."""
+    return [
+        {"index": "/".join(path.resolve().parts[-2:]), "digest": digest_of(path.read_bytes()), "detail": detail}
+        for path, detail in dict.fromkeys(datasets)
+    ]
+
+
 def dataset_plan(
     kind: str, datasets: Datasets, preset: str | None, base: Path | None, rate: float, device: Device
 ) -> TrainingPlan:
-    """A new network, from a `preset`, is taught every row and takes no exam."""
+    """A new network, from a `preset`, trains on every row and is not validated."""
     role, rows = ROLES[kind], {path: read_index(path, *FORMATS[kind]) for path in dict(datasets)}
     networks = {role: new_network(role, preset) if preset else load_network(role, base)}
     digests = {path: digest_of(path.read_bytes()) for path in rows}
-    data = [
-        {"index": "/".join(path.resolve().parts[-2:]), "digest": digests[path], "detail": detail}
-        for path, detail in dict.fromkeys(datasets)
-    ]
+    data = data_entries(datasets)
     validation, remark = None, ""
     if not preset:
         seen = data_digests(read_card(folder_with(role, base)))
         validated = kind if kind != "roofs" or any(own[0].has(ROOFS) for own in rows.values()) else "buildings"
-        aside = hold_out({path: own for path, own in rows.items() if digests[path] not in seen}, FORMATS[validated][0])
-        images = {row.path for own in aside.values() for row in own}
+        held_out = hold_out(
+            {path: own for path, own in rows.items() if digests[path] not in seen}, FORMATS[validated][0]
+        )
+        images = {row.path for own in held_out.values() for row in own}
         rows = {path: [row for row in own if row.path not in images] for path, own in rows.items()}
         datasets = [(path, detail) for path, detail in datasets if rows[path]]
         if seen >= set(digests.values()):
@@ -78,13 +85,13 @@ def dataset_plan(
         elif not images:
             remark = f"There is no verdict: it needs an index of {validated} with at least {LEAST_ROWS} images."
         elif kind == "windows":
-            validation = window_validation(facades_of([row for own in aside.values() for row in own]), device)
+            validation = window_validation(facades_of([row for own in held_out.values() for row in own]), device)
         else:
             networks |= {other: load_network(other, base) for other in {"reader", ROLES[validated]} - {role}}
             validation = roof_validation(
-                validated, [(own, dict(datasets).get(path, Detail.MAIN)) for path, own in aside.items()], device
+                validated, [(own, dict(datasets).get(path, Detail.MAIN)) for path, own in held_out.items()], device
             )
-    task = _task(role, networks[role], datasets, {path: rows[path] for path, _ in datasets}, bool(preset))
+    task = dataset_task(role, networks[role], datasets, {path: rows[path] for path, _ in datasets}, bool(preset))
     return TrainingPlan(
         networks, task, RATES if role == "windows" and not preset else {role: rate}, validation, data, remark
     )

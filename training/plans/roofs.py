@@ -90,11 +90,11 @@ def roof_plan(mosaic: Mosaic, labels: RoofLabels, detail: Detail, base: Path | N
     numbers = np.concatenate([members for members, _ in places])
     validation = SceneValidation(mosaic, labels, places, detail, device)
     trained_on = np.delete(np.arange(len(outlines)), numbers)
-    aside = shapely.union_all([*(box for _, box in places), *outlines[numbers]])
+    held_out = shapely.union_all([*(box for _, box in places), *outlines[numbers]])
     rims = shapely.buffer(outlines[trained_on], RIM_M, quad_segs=1)
     is_open = shapely.union_all([labels.complete, *labels.rejected]).difference(shapely.union_all(labels.doubtful))
     partial = PartialLabels(
-        outlines[trained_on], np.array(labels.rejected, object), shapely.union_all([is_open, *rims]), aside
+        outlines[trained_on], np.array(labels.rejected, object), shapely.union_all([is_open, *rims]), held_out
     )
     task = Mixture(
         [

@@ -11,7 +11,7 @@ from ..batches import Batch
 
 
 class Task(Protocol):
-    """What a network is taught."""
+    """The batches and losses that a network is trained on."""
 
     def draw(self, rng: Generator, scale: int) -> Batch:
         """Draws a batch with `rng` alone, `scale` times as large as suits a CPU. It may run in another process."""
@@ -21,7 +21,7 @@ class Task(Protocol):
 
 
 class Mixture:
-    """Gives each step to one of several lessons. A part is a lesson, the role that it teaches, and its weight."""
+    """Gives each step to one of several tasks. A part is a task, the role of its network, and its weight."""
 
     def __init__(self, parts: Sequence[tuple[Task, str, float]]) -> None:
         self.tasks, self.roles, weights = zip(*parts, strict=True)

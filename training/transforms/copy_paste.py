@@ -1,4 +1,4 @@
-"""Teaches the segmenter to tell attached buildings apart. Most labelled sets merge them, or show few."""
+"""Copy-paste augmentation with rows of attached buildings. Most labelled sets merge them, or show few."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ HOUSE_PX = 24
 
 
 def _in_plain_view(roof: Image) -> bool:
-    """One under trees or in shade would teach that lawns and shadows are buildings."""
+    """One under trees or in shade would suggest that lawns and shadows are buildings."""
     red, green, blue, _ = cv2.mean(roof)
     return bool(red + green + blue > 3 * DARKEST and green < GREENEST * (red + blue) / 2)
 

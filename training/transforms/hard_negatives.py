@@ -1,4 +1,4 @@
-"""Teaches the segmenter that a rectangle is not yet a building. The labelled sets show little farmland."""
+"""Hard negatives for the segmenter: fields and yards that are rectangles too. The labelled sets show little farmland."""
 
 import cv2
 import numpy as np

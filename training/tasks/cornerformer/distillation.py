@@ -1,4 +1,4 @@
-"""Keeps footprints from making the roof predictor forget ridges, without the data that taught it them."""
+"""Self-distillation, so that fine-tuning on footprints does not make the roof predictor forget ridges."""
 
 from itertools import product
 

@@ -1,4 +1,4 @@
-"""Teaches the segmenter from ground that is only partly labelled."""
+"""Trains the segmenter on ground that is only partly labelled."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ CORE_PX, MARGIN_PX, MOST_TILES = 256, 112, 600
 SIDES, BATCH_PIXELS = (96, 128, 128), 66_000
 ON_LABEL_SHARE, ANCHOR_WEIGHT = 0.7, 0.15
 LINE_PX, BORDER_LOGITS = 5, 0.9
-"""A border's width in half pixels, and by how much the network is taught to overstate one.
+"""A border's width in half pixels, and by how much the network is trained to overstate one.
 
 Labels say only roughly where attached buildings meet, so a border would seldom seem likely, and whole blocks would
 merge.
@@ -40,8 +40,8 @@ class PartialLabels:
     rejected: Array
     known: shapely.Geometry
     """Where what is not among `buildings` is no building."""
-    aside: shapely.Geometry
-    """Where nothing at all may be taught."""
+    held_out: shapely.Geometry
+    """Where nothing at all may be trained on."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ def _tile(mosaic: Mosaic, partial: PartialLabels, ground_from_tile: Affine) -> T
     side = CORE_PX + 2 * MARGIN_PX
     image, valid = mosaic.read(ground_from_tile, (side, side))
     box = move_shapes(ground_from_tile, shapely.box(0, 0, side, side))
-    known, aside = (
+    known, held_out = (
         _cover(move_shapes(~ground_from_tile, shape.intersection(box)), side)
-        for shape in (partial.known, partial.aside)
+        for shape in (partial.known, partial.held_out)
     )
-    weights = np.dstack([known, 1 - known, 0 * known]) * (valid * (aside == 0))[..., None]
+    weights = np.dstack([known, 1 - known, 0 * known]) * (valid * (held_out == 0))[..., None]
     buildings = move_shapes(~ground_from_tile, partial.buildings[shapely.intersects(box, partial.buildings)])
     return Tile(ground_from_tile, image, buildings, (255 * weights).astype(np.uint8))
 
@@ -89,7 +89,7 @@ class PartialLabelTask:
         self.teacher = Teacher(network)
         pixel = network.config.metres_per_pixel / OVERSAMPLING
         labelled = shapely.get_coordinates(shapely.point_on_surface([*partial.buildings, *partial.rejected]))
-        anywhere = _scattered(partial.known.difference(partial.aside), 500)
+        anywhere = _scattered(partial.known.difference(partial.held_out), 500)
         points = np.concatenate([labelled, anywhere]) / pixel
         chances = np.repeat(
             [ON_LABEL_SHARE / len(labelled), (1 - ON_LABEL_SHARE) / 500], [len(labelled), len(anywhere)]
