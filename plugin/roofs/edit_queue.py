@@ -30,6 +30,7 @@ class EditQueue(QObject):
         super().__init__()
         self.engine = Engine()
         self._waiting: deque[Request | Callable[[], Any]] = deque()
+        self._is_at_work = False
 
     def warm_up(self) -> None:
         if not self.engine.worker and not self.engine.is_busy():
@@ -38,7 +39,7 @@ class EditQueue(QObject):
     def add(self, step: Request | Callable[[], Any]) -> None:
         """A function is called in its turn: at once, if nothing waits."""
         self._waiting.append(step)
-        if len(self._waiting) == 1:
+        if not self._is_at_work:
             self._go_on()
 
     @staticmethod
@@ -47,7 +48,8 @@ class EditQueue(QObject):
 
     def _go_on(self) -> None:
         while self._waiting:
-            if isinstance(step := self._waiting[0], Request):
+            step, self._is_at_work = self._waiting.popleft(), True
+            if isinstance(step, Request):
                 self._ask(step)
                 return
             try:
@@ -55,7 +57,7 @@ class EditQueue(QObject):
             except PluginError as error:
                 self.failed.emit(error)
             finally:
-                self._waiting.popleft()
+                self._is_at_work = False
         self.changed.emit()
 
     def _ask(self, request: Request) -> None:
@@ -72,13 +74,13 @@ class EditQueue(QObject):
                 if not task.value["is_done"]:
                     if request.is_repeated:
                         raise PluginError("The layers disagree about a roof there. Reject it, and draw it anew.")
-                    self._waiting.insert(1, request._replace(is_repeated=True))
+                    self._waiting.appendleft(request._replace(is_repeated=True))
 
         def done(task: Task) -> None:
             if store.revision != revision and not task.cancelled:
                 self._ask(request)
                 return
-            self._waiting[0] = lambda: use(task)
+            self._waiting.appendleft(lambda: use(task))
             self._go_on()
 
         self._start(lambda task: self.engine.request("edit_roofs", arguments, task.isCanceled), done)

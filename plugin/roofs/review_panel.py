@@ -25,7 +25,7 @@ class ReviewPanel(QWidget):
         canvas = iface.mapCanvas()
         self._controller, self._is_finished = controller, False
         self.review: Review | None = None
-        self.border, self.caption = Highlight(canvas, 2, 0), Status()
+        self.border, self.caption = Highlight(canvas, 1, 0), Status()
         self.area = AreaPicker(iface, choice({**WAYS, "layer": "Least confident first"}))
         self.area.way.setCurrentIndex(self.area.way.findData("layer"))
         self.area.setToolTip("Go through all the buildings by confidence, or through an area, nearest next")

@@ -117,7 +117,7 @@ class RunPanel(QWidget):
         seconds = km2 * setting("seconds_per_km2", GUESSED_SECONDS_PER_KM2)
         return (
             seconds,
-            f"{km2:,.{3 if km2 < 10 else 0}f} km²: roughly {duration(seconds)}, if it is built up like a suburb.",
+            f"{max(km2, 0.001):,.{3 if km2 < 10 else 0}f} km²: roughly {duration(seconds)}, if it is built up like a suburb.",
         )
 
     def _refresh(self) -> None:

@@ -21,7 +21,7 @@ class ReviewKeys(QWidget):
 
     def __init__(self, canvas: QgsMapCanvas, panel: QWidget, actions: dict[str, tuple[str, Callable[[], Any]]]) -> None:
         super().__init__()
-        self._canvas, self.frame = canvas, Highlight(canvas, 1, 0)
+        self._canvas, self.frame = canvas, Highlight(canvas, 2, 0)
         self.buttons = {key: small_button(f"{name} ({key})", act) for key, (name, act) in actions.items()}
         for key, arrow in {"B": "← (B)", "N": "(N) →"}.items():
             self.buttons[key].setToolTip(self.buttons[key].text())

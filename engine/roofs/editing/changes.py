@@ -129,5 +129,6 @@ def change_of(draft: Draft, new_id: Callable[[], int]) -> Change:
         (new, index), own = shapes[layer], np.flatnonzero(np.isin(draft.owners[layer], donors))
         lineage = [{*buildings[each].parents, *buildings[each].donors} for each in index]
         lineages[layer] = _part_pairs(draft, layer, own, new, lineage), own
-    edits = {n: feature_edits(draft.layers[n], n, layers[n], *lineages[n], draft.remarks) for n in LAYERS}
-    return Change(edits, draft.remarks)
+    losses: list[str] = []
+    edits = {name: feature_edits(draft.layers[name], name, layers[name], *lineages[name], losses) for name in LAYERS}
+    return Change(edits, draft.remarks + losses + ["Undo brings all back."] * bool(losses))

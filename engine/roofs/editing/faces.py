@@ -73,6 +73,15 @@ def without_straight_corners(faces: Array, candidates: Array, degrees: float) ->
     return fewer if shapely.is_valid(fewer).all() and shapely.coverage_is_valid(fewer) else faces
 
 
+def without_spikes(polygon: Polygon) -> shapely.Geometry:
+    """Drops the corners at which its outline turns straight back."""
+    ring = as_complex(shapely.get_coordinates(shapely.remove_repeated_points(polygon.exterior))[:-1])
+    is_tip = abs(np.angle((np.roll(ring, 1) - ring) / (np.roll(ring, -1) - ring), deg=True)) < 0.1
+    if not is_tip.any() or (~is_tip).sum() < 3:
+        return polygon
+    return without_spikes(Polygon(as_points(ring[~is_tip]), polygon.interiors))
+
+
 def welded(faces: Array, fixed: Container[complex]) -> Array:
     """Closes up edges too short to see, which cuts leave behind. Vertices that are `fixed` stay if they can."""
     graph = Graph.of_polygons(faces)

@@ -48,9 +48,9 @@ def feature_edits(
         if (changed := differing(before, own)) or inherited or not is_same:
             edits.append(Edit(fids[predecessor], changed, None if is_same else shape, inherited))
     if lost:
-        named = [f"{name} {str(values[old][name])[:40]!r}" for old, name in sorted(lost)]
-        more = f" and {len(named) - 3} more" * (len(named) > 3)
-        remarks.append(f"Your {', '.join(named[:3])}{more} went with the old {layer}. Undo brings all back.")
+        old, name = min(lost)
+        more = f" and {len(lost) - 1} more" * (len(lost) > 1)
+        remarks.append(f"Your {name} {str(values[old][name])[:40]!r}{more} went with the old {layer}.")
     return LayerEdits(edits + [Edit(fids[row], None) for row in sorted(set(values) - set(heirs.predecessors.values()))])
 
 

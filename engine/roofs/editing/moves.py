@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...frames import as_complex, as_points
 from ..graph import Graph
 from .draft import Building, Draft
-from .faces import outline_of, tiled, valid
+from .faces import outline_of, tiled, valid, without_spikes
 from .neighbours import SMALLEST_M2, keep_clear, settle
 
 WALL_M = 0.05
@@ -37,7 +37,7 @@ def displacement(ends: Array, targets: Array) -> Callable[[Array], Array]:
 
 def _moved(faces: Array, move: Callable[[Array], Array]) -> Array | None:
     """None if their outline would cross itself."""
-    outlines = valid(shapely.transform(outline_of(faces), move))
+    outlines = valid([without_spikes(each) for each in valid(shapely.transform(outline_of(faces), move))])
     is_whole = len(outlines) == 1 and outlines[0].area >= SMALLEST_M2
     return tiled(valid(shapely.transform(faces, move)), outlines[0]) if is_whole else None
 

@@ -1,6 +1,7 @@
 import pytest
 from driver import PARTS, RIGHT, matches
-from qgis.core import QgsGeometry, QgsLineString
+from osgeo import gdal
+from qgis.core import QgsCoordinateTransform, QgsGeometry, QgsLineString, QgsProject, QgsVector
 from qgis.PyQt.QtCore import Qt
 
 
@@ -165,3 +166,24 @@ def test_a_pitch_typed_in_the_table_gives_the_sloped_area(app, roof):
         layer.changeAttributeValue(1, layer.fields().indexOf("pitch"), 60)
     face = roof()["faces"][0]
     assert face["pitch_source"] == "user" and face["sloped_area_m2"] == pytest.approx(2 * face["area_m2"], abs=0.02)
+
+
+def test_a_file_that_ogr2ogr_reprojected_and_promoted_can_be_corrected(app, roof, tmp_path):
+    middle, area, path = ridge_of(roof()).centroid().asPoint(), roof()["buildings"][0]["area_m2"], tmp_path / "new.gpkg"
+    gdal.VectorTranslate(
+        str(path), str(app.roof_controller.store.path), options="-t_srs EPSG:4326 -nlt PROMOTE_TO_MULTI"
+    )
+    app.roof_controller.open(path)
+    corner = roof()["corners"][0].geometry().asGeometryCollection()[0]
+    corner.transform(
+        QgsCoordinateTransform(app.roof_controller.store.crs, app.run.layer().crs(), QgsProject.instance())
+    )
+    app.use("Edit")
+    app.drag(corner, corner.asPoint() + QgsVector(0.6, 0.6))
+    app.use("Split")
+    for click in [middle + QgsVector(1, 1)], [middle - QgsVector(1, 1)], [middle, RIGHT]:
+        app.click(*click)
+    halves = features(path, "buildings")
+    assert len(app.roof_controller.store.done) == 2 and not app.errors and not app.remarks
+    assert [half.geometry().isMultipart() for half in halves] == [True, True]
+    assert sum(half["area_m2"] for half in halves) == pytest.approx(area, rel=0.1)

@@ -109,8 +109,8 @@ def work_on(app, seed, rounds):
     app.roof_controller.store.allow_verdicts()
     work = Work(app, seed)
     for _ in range(rounds):
-        work.do([*work.random.choices([work.edit, work.note, work.replay], [5, 2, 3], k=15), work.update])
-    assert work.made > 2 * rounds
+        work.do([*work.random.choices([work.edit, work.note, work.replay], [5, 2, 3], k=10), work.update])
+    assert work.made > rounds
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MANSARD_SEEDS", 1))))

@@ -10,6 +10,7 @@ from mansard.engine.roofs.editing.api import correct
 from mansard.engine.roofs.editing.take_up import take_up
 from mansard.engine.roofs.export.stored import StoredRoofs
 from mansard.engine.roofs.graph import Graph
+from pyproj import Transformer
 from shapely import Polygon, box
 
 ORIGIN, UTM = np.array([500_000, 5_600_000]), "EPSG:32631"
@@ -29,6 +30,7 @@ class Street:
 
     def __init__(self, path, crs):
         self.path, self.crs, rows = path, crs, {name: [] for name in ("buildings", "faces", "edges", "corners")}
+        self.to_map = Transformer.from_crs(UTM, crs, always_xy=True)
         for number, faces in enumerate(ROOFS, 1):
             outline, graph, own = shapely.union_all(faces), Graph.of_polygons(faces), {"building_id": number}
             values = {"confidence": 0.5, "area_m2": outline.area, "faces": len(faces), "source": "graph"}
@@ -46,7 +48,7 @@ class Street:
             geopandas.GeoDataFrame(noted, crs=crs).to_file(path, layer=name)
 
     def on_map(self, shape):
-        return geopandas.GeoSeries([shapely.transform(shape, lambda xy: xy + ORIGIN)], crs=UTM).to_crs(self.crs)[0]
+        return shapely.transform(shape, lambda xy: np.column_stack(self.to_map.transform(*(xy + ORIGIN).T)))
 
     def __getitem__(self, layer):
         table = geopandas.read_file(self.path, layer=layer, fid_as_index=True).to_crs(UTM)
