@@ -1,105 +1,22 @@
 import csv
 import shutil
-import subprocess
-from types import SimpleNamespace
 
 import pytest
-from driver import ENGINE_PYTHON, LEFT, features, full_disk
+from driver import features, full_disk
 from qgis import processing
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsGeometry,
     QgsPointXY,
     QgsProcessingException,
     QgsProcessingUtils,
     QgsProject,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
-from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QWheelEvent
+from qgis.PyQt.QtCore import QPoint, QPointF, Qt
+from qgis.PyQt.QtGui import QColor, QImage, QWheelEvent
 from qgis.PyQt.QtWidgets import QApplication, QFileDialog
+from viewing import NO_BUTTON, PLAIN, on_map, windows
 
-PLAIN, NO_BUTTON = Qt.KeyboardModifier.NoModifier, Qt.MouseButton.NoButton
 SKY = [(20, 20), (20, 120), (90, 120), (90, 20)]
-
-
-@pytest.fixture(scope="module")
-def street(root, tmp_path_factory):
-    from mansard.plugin.client.processes import clean_environment
-
-    folder = tmp_path_factory.mktemp("street")
-    subprocess.run([ENGINE_PYTHON, "-I", root / "tests/street.py", folder], env=clean_environment(), check=True)
-    found = SimpleNamespace(photos=folder / "photos", footprints=str(folder / "footprints.geojson"))
-    parameters = {"INPUT": str(found.photos), "FOOTPRINTS": found.footprints, "OUTPUT": str(found.photos / "w.gpkg")}
-    processing.run("mansard:windows", parameters)
-    return found
-
-
-@pytest.fixture
-def tab(app):
-    app.dock.tabs.setCurrentIndex(1)
-    app.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
-    return app.dock.facades
-
-
-@pytest.fixture
-def path(app, tab, street, tmp_path):
-    """A survey that has been moved, open in the tab."""
-    path = shutil.copytree(street.photos, tmp_path / "moved") / "w.gpkg"
-    tab.controller.open(path)
-    app.qtbot.wait(50)
-    app.settle()
-    app.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
-    tab.results.show_photos()
-    app.qtbot.wait(50)
-    return path
-
-
-def on_map(app, photo, east=0, north=0):
-    from mansard.plugin.geometry import reprojected
-
-    crs = QgsCoordinateReferenceSystem("EPSG:4326"), app.canvas.mapSettings().destinationCrs()
-    point = reprojected(photo.geometry(), *crs).asPoint()
-    return point.x() + east, point.y() + north
-
-
-def windows(path, number=1):
-    return {window.id(): window for window in features(path, "windows") if window["photo_id"] == number}
-
-
-class Hand:
-    """Works the viewer, in the photo's pixels."""
-
-    def __init__(self, app, viewer):
-        self.app, self.viewer, self.view = app, viewer, viewer.view
-
-    def pixel(self, point):
-        point = point.asPoint().toQPointF() if isinstance(point, QgsGeometry) else QPointF(*point)
-        return self.view.view_from_photo.map(point).toPoint()
-
-    def click(self, point, keys=PLAIN):
-        self.app.qtbot.mouseClick(self.view, LEFT, keys, self.pixel(point))
-        self.app.settle()
-
-    def drag(self, start, end, keys=PLAIN):
-        start, end = self.pixel(start), self.pixel(end)
-        self.app.qtbot.mousePress(self.view, LEFT, keys, start)
-        QApplication.sendEvent(self.view, QMouseEvent(QEvent.Type.MouseMove, QPointF(end), NO_BUTTON, LEFT, keys))
-        self.app.qtbot.mouseRelease(self.view, LEFT, keys, end)
-        self.app.settle()
-
-    def do(self, command):
-        assert self.viewer.commands[command].isEnabled()
-        self.viewer.commands[command].trigger()
-        self.app.settle()
-
-
-@pytest.fixture
-def hand(app, tab, path):
-    tab.controller.go(2)
-    app.click(on_map(app, features(path, "photos")[0]))
-    assert tab.results.viewer.isVisible() and tab.controller.number() == 1 and tab.results.viewer.view.has_picture()
-    return Hand(app, tab.results.viewer)
 
 
 def test_a_folder_becomes_photos_on_the_map(app, tab, street, tmp_path):
