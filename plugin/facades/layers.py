@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import (
+    Qgis,
     QgsEditorWidgetSetup,
     QgsFillSymbol,
     QgsGeometryGeneratorSymbolLayer,
@@ -22,9 +23,12 @@ from qgis.PyQt.QtGui import QFont
 from ..editing.layers import load_group, shown_layers
 from ..editing.styles import GREEN, ORANGE, RED, YELLOW, rules
 from ..files import open_layer
+from ..geometry import POLYGONS
 from .survey import Survey
 
 STYLES = QgsSymbolLayer.Property
+OVER_POINT = getattr(Qgis, "LabelPlacement", QgsPalLayerSettings).OverPoint
+"""It moved in QGIS 3.26."""
 ON_MAP = "photos", "facades", "buildings"
 ROLE = "mansard/facade_role"
 BLUE = "0,150,255"
@@ -38,14 +42,14 @@ GRADES = {
     "destroyed": "106,15,60",
 }
 HARMED, REST = "(damaged + missing)", "(windows - intact - damaged - missing)"
-DAMAGE = f"concat({HARMED}, ' of ', windows, ' windows damaged', '\\n' || nullif({REST}, 0) || ' not assessed')"
+DAMAGE = f"concat({HARMED}, ' of ', windows, ' damaged', '\\n' || nullif({REST}, 0) || ' not assessed')"
 UNTIED = "attribute($currentfeature, 'building_id') IS NULL"
 """Also true in a survey of 0.3.0, which lacks the field."""
 LABELS = {
-    "photos": f"if({UNTIED} AND {HARMED} > 0, 'In this photo: ' || {DAMAGE}, NULL)",
+    "photos": f"if({UNTIED} AND {HARMED} > 0, 'Windows in this photo: ' || {DAMAGE}, NULL)",
     "buildings": f"if(photos > 0 OR grade IS NOT NULL, concat(address || '\\n', if({HARMED} > 0, {DAMAGE}, '')), NULL)",
 }
-LABELS_FROM_SCALE = 3000
+LABELS_FROM_SCALE = 1500
 CONE = """
 with_variable('at', centroid(transform($geometry, @layer_crs, 'EPSG:4326')),
 with_variable('reach', @map_scale * 0.009 / 111320, transform(make_polygon(make_line(array_prepend(array_foreach(
@@ -78,11 +82,14 @@ def _fill(colour: str, outline: str = "35,35,35") -> QgsSymbol:
 def _label(layer: QgsVectorLayer, expression: str) -> None:
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.isExpression, settings.dist = expression, True, 2.5
+    if layer.geometryType() == POLYGONS:
+        # Never beside a building, where it would be read as its neighbour's.
+        settings.placement, settings.centroidInside = OVER_POINT, True
     settings.scaleVisibility, settings.minimumScale = True, LABELS_FROM_SCALE
     # The default style's font may not be installed, and QGIS would try to download it.
     text = QgsTextFormat()
     text.setFont(QFont())
-    text.setSize(8)
+    text.setSize(7.5)
     text.buffer().setEnabled(True)
     settings.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))

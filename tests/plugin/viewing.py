@@ -12,11 +12,11 @@ from qgis.PyQt.QtWidgets import QApplication
 PLAIN, NO_BUTTON = Qt.KeyboardModifier.NoModifier, Qt.MouseButton.NoButton
 
 
-def on_map(app, photo, east=0, north=0):
+def on_map(app, feature, east=0, north=0):
     from mansard.plugin.geometry import reprojected
 
     crs = QgsCoordinateReferenceSystem("EPSG:4326"), app.canvas.mapSettings().destinationCrs()
-    point = reprojected(photo.geometry(), *crs).asPoint()
+    point = reprojected(feature.geometry().centroid(), *crs).asPoint()
     return point.x() + east, point.y() + north
 
 

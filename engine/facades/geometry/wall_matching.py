@@ -14,7 +14,8 @@ from ...io.raster.geodesy import Ruler
 from ...io.raster.georeference import DEGREES
 
 REACH_M, STRAIGHT_M, PARTY_WALL_M = 100, 0.3, 0.3
-METRES_PER_DEGREE = 111_320
+LEAST_DEGREES = 6
+"""Along a wall, a compass that is off by so much moves a ray to any house of the street."""
 WORLD = shapely.box(-180, -90, 180, 90)
 """For photos so far apart that their box may mean nothing in the footprints' own CRS."""
 Position = tuple[float, float]
@@ -117,7 +118,8 @@ class Walls:
             return Wall(int(owners[at]), shapely.LineString(ends[at]), round(float(lengths[at]), 1), aspect, *view)
 
         def hit(ray: int, at: int) -> Hit | None:
-            if is_hit[ray, at]:
+            is_steep = abs(((right[at] - left[at]) / rays[ray]).imag) > lengths[at] * math.sin(math.radians(LEAST_DEGREES))
+            if is_hit[ray, at] and is_steep:
                 along = starts[at] + shares[ray, at] * lengths[at]
                 return Hit(wall(at), round(float(distances[ray, at]), 1), round(float(along), 1))
             if only is None:

@@ -51,6 +51,7 @@ class BuildingBox(QGroupBox):
             commands.add_verdict(
                 grades, grade.capitalize(), str(key), partial(self._grade, grade), colour
             ).setCheckable(True)
+        commands.add(grades, "No grade", "X", partial(self._grade, None)).setIconText("No grade (X)")
         layout, first, last = (
             QVBoxLayout(self),
             row(self.which, self._mover(), self.side, self.counts),
@@ -87,7 +88,7 @@ class BuildingBox(QGroupBox):
         self._view.setFocus()
         act()
 
-    def _grade(self, grade: str) -> None:
+    def _grade(self, grade: str | None) -> None:
         self.save_texts()
         buildings.describe(self._controller, "grade", grade)
 

@@ -28,6 +28,11 @@ def test_a_photo_is_tied_to_the_nearest_wall_ahead(tmp_path, origin):
     assert faced(path, 180, origin) is None and faced(path, 270, origin) is None
 
 
+def test_a_ray_along_the_street_meets_no_wall(tmp_path):
+    path = save_footprints(tmp_path / "a.geojson", {"terrace": (-5, 5, 95, 15)})
+    assert faced(path, 80)[0] == "terrace" and faced(path, 86) is None
+
+
 def test_footprints_in_another_crs_with_corners_along_a_wall(tmp_path):
     footprints = geopandas.read_file(save_footprints(tmp_path / "a.geojson", STREET)).to_crs(3857)
     footprints.set_geometry(footprints.segmentize(3)).to_file(tmp_path / "a.gpkg")
