@@ -1,4 +1,4 @@
-"""Hard negatives for the segmenter: fields and yards that are rectangles too. The labelled sets show little farmland."""
+"""Hard negatives for the segmenter: fields and yards that are rectangles too. The sets show little farmland."""
 
 import cv2
 import numpy as np
