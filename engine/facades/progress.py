@@ -70,7 +70,11 @@ class Tally:
         }
         added = [] if self.added is None else [f"Added {counted(self.added, 'photo')}."]
         count = f"{counted(self.windows, 'window')} in {counted(self.photos - self.unusable, 'photo')}."
-        tied = [] if self.tied is None else [f"{self.tied:,} tied to a wall. They show {counted(self.buildings, 'building')}."]
+        tied = (
+            []
+            if self.tied is None
+            else [f"{self.tied:,} tied to a wall. They show {counted(self.buildings, 'building')}."]
+        )
         return " ".join(filter(None, [*added, count, *remarks(figures), *tied, *self.notes, self.device_remark]))
 
 

@@ -118,7 +118,9 @@ class Walls:
             return Wall(int(owners[at]), shapely.LineString(ends[at]), round(float(lengths[at]), 1), aspect, *view)
 
         def hit(ray: int, at: int) -> Hit | None:
-            is_steep = abs(((right[at] - left[at]) / rays[ray]).imag) > lengths[at] * math.sin(math.radians(LEAST_DEGREES))
+            is_steep = abs(((right[at] - left[at]) / rays[ray]).imag) > lengths[at] * math.sin(
+                math.radians(LEAST_DEGREES)
+            )
             if is_hit[ray, at] and is_steep:
                 along = starts[at] + shares[ray, at] * lengths[at]
                 return Hit(wall(at), round(float(distances[ray, at]), 1), round(float(along), 1))

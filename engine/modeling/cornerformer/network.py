@@ -30,6 +30,10 @@ class Features(NamedTuple):
     aspects: Tensor | None
     """The aspect field's logits, if the network has one."""
 
+    def of_crops(self, rows: list[int]) -> "Features":
+        coarse, fine = ([level[rows] for level in levels] for levels in (self.coarse, self.fine))
+        return Features(coarse, fine, self.maps[rows], self.size, None if self.aspects is None else self.aspects[rows])
+
 
 class Edges(NamedTuple):
     candidates: Candidates

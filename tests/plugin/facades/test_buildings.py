@@ -26,7 +26,11 @@ def test_a_building_is_graded_with_one_key_and_keeps_a_note_that_is_left_half_ty
     tab.controller.go(5)
     app.settle()
     school, depot = by_address(path).values()
-    assert (school["grade"], school["note"], school["intact"]) == ("heavy", "gable 5 cm, O'Neil", len(windows(path)) - 1)
+    assert (school["grade"], school["note"], school["intact"]) == (
+        "heavy",
+        "gable 5 cm, O'Neil",
+        len(windows(path)) - 1,
+    )
     assert not depot["note"] and not depot["grade"] and not hand.viewer.building.texts["note"].text()
     hand.do("Undo")
     assert not by_address(path)["school"]["note"] and tab.controller.number() == 1 and not app.errors

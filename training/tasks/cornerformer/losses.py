@@ -17,6 +17,7 @@ from ...batches import Batch
 from .targets import Truth, edge_targets, match_corners
 
 BOOST_WEIGHT, EDGE_WEIGHT, ASPECT_WEIGHT = 0.5, 1.5, 0.3
+PLAIN_CORNERS = 26
 PEAK_WEIGHT = 3.0
 """Extra weight at a corner's peak. A spare corner can be dropped later; a missed one takes its edges with it."""
 
@@ -59,23 +60,32 @@ def _training_corners(found: Corners, truths: Sequence[Truth]) -> tuple[Corners,
     return Corners(corners[..., :2], corners[..., 2]), padded
 
 
-def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
-    features = network.look(batch["image"], batch["prompt"], batch["detail"])
-    dense = dense_losses(features, batch["maps"][:, :-1], batch["maps"][:, -1:])
-    if not batch["truths"]:
-        return {"locate": 2 * dense["mask"]}
-    if features.aspects is not None:
-        dense["aspect"] = ASPECT_WEIGHT * aspect_loss(features.aspects, batch["aspects"])
-    corners, table = _training_corners(network.corners(features), batch["truths"])
+def _edge_losses(network: CornerFormer, features: Features, truths: Sequence[Truth]) -> Tensor:
+    """The boosting loss and the edge loss."""
+    corners, table = _training_corners(network.corners(features), truths)
     edges = network.connect(features, corners)
     labels = [
         edge_targets(rows[:, 3].astype(int), pairs, rows[pairs, :2], truth)
-        for rows, pairs, truth in zip(table, edges.candidates.pairs.cpu().numpy(), batch["truths"], strict=True)
+        for rows, pairs, truth in zip(table, edges.candidates.pairs.cpu().numpy(), truths, strict=True)
     ]
     true, known = constant(np.array(labels), edges.logits).unbind(1)
     weight = known * edges.candidates.real * (1 + 0.5 * true)
     weight = weight / weight.sum().clamp(min=1)
-    return dense | {
-        "boost": BOOST_WEIGHT * F.binary_cross_entropy_with_logits(edges.boosted, true, weight, reduction="sum"),
-        "edge": EDGE_WEIGHT * F.binary_cross_entropy_with_logits(edges.logits, true, weight, reduction="sum"),
-    }
+    return torch.stack([F.binary_cross_entropy_with_logits(each, true, weight, reduction="sum") for each in edges[1:]])
+
+
+def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
+    features, truths = network.look(batch["image"], batch["prompt"], batch["detail"]), batch["truths"]
+    dense = dense_losses(features, batch["maps"][:, :-1], batch["maps"][:, -1:])
+    if not truths:
+        return {"locate": 2 * dense["mask"]}
+    if features.aspects is not None:
+        dense["aspect"] = ASPECT_WEIGHT * aspect_loss(features.aspects, batch["aspects"])
+    # Plain roofs go apart from intricate ones, which would outweigh them and pad them to their own length.
+    is_plain = np.array([len(truth.graph.corners) <= PLAIN_CORNERS for truth in truths])
+    plain, intricate = np.flatnonzero(is_plain).tolist(), np.flatnonzero(~is_plain).tolist()
+    groups = [rows for rows in (plain, intricate[: 1 + len(truths) // 8]) if rows]
+    boost, edge = torch.stack(
+        [len(rows) * _edge_losses(network, features.of_crops(rows), [truths[row] for row in rows]) for rows in groups]
+    ).sum(0) / sum(map(len, groups))
+    return dense | {"boost": BOOST_WEIGHT * boost, "edge": EDGE_WEIGHT * edge}
