@@ -115,10 +115,8 @@ class RunPanel(QWidget):
         """The seconds that the area should take, and that in words."""
         km2 = ruler(self.layer().crs()).measureArea(self.area.area(self.layer()).densifyByCount(8)) / 1e6
         seconds = km2 * setting("seconds_per_km2", GUESSED_SECONDS_PER_KM2)
-        return (
-            seconds,
-            f"{max(km2, 0.001):,.{3 if km2 < 10 else 0}f} km²: roughly {duration(seconds)}, if it is built up like a suburb.",
-        )
+        area = f"{max(km2, 0.001):,.{3 if km2 < 10 else 0}f} km²"
+        return seconds, f"{area}: roughly {duration(seconds)}, if it is built up like a suburb."
 
     def _refresh(self) -> None:
         layer = self.imagery.currentLayer()

@@ -1,5 +1,5 @@
 import pytest
-from driver import PARTS, RIGHT, matches
+from driver import PARTS, RIGHT, features, matches
 from osgeo import gdal
 from qgis.core import QgsCoordinateTransform, QgsGeometry, QgsLineString, QgsProject, QgsVector
 from qgis.PyQt.QtCore import Qt
