@@ -1,4 +1,4 @@
-"""The scene pipeline: reads, closes and places the buildings of each block."""
+"""The scene pipeline: predicts the roofs of each block's buildings, and resolves their overlaps."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -71,7 +71,7 @@ def read_and_place(
     neighbourhood: Neighbourhood,
     on_progress: ProgressCallback = _silent,
 ) -> list[list[Roof]]:
-    """Each building's roofs, the surest first."""
+    """Each building's roofs, in the order of their confidence."""
     crops, read = [], []
     for each in found:
         on_progress(0)
@@ -94,8 +94,8 @@ def read_block(
 ) -> Placed:
     """The roofs of one block's buildings, with no regard to other blocks.
 
-    Where two roofs claim the same ground, the surer one keeps it. Where the segmenter took several buildings for
-    one and the roof predictor drew one of them, the rest is read in a second round.
+    Where two roofs overlap, the one with the higher confidence keeps the overlap. Where the segmenter took several
+    buildings for one and the roof predictor drew one of them, the rest is predicted in a second round.
     """
     neighbourhood = Neighbourhood(source.extent)
     first = read_and_place(source, found, predictor, detail, neighbourhood, lambda share: on_progress(0.9 * share))
@@ -116,7 +116,7 @@ def within(area: shapely.Geometry, blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def fit_together(extent: shapely.Geometry, blocks: Iterable[tuple[Block, Placed]]) -> Iterator[Step]:
-    """Settles the ground that roofs of two blocks claim: the earlier block keeps it."""
+    """Resolves overlaps between the roofs of two blocks: the earlier block keeps the overlap."""
     neighbourhood = Neighbourhood(extent)
     for block, placed in blocks:
         left = neighbourhood.admit(placed.roofs)

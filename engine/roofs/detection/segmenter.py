@@ -12,6 +12,7 @@ from shapely import Polygon
 
 from ...arrays import Array, Image
 from ...frames import move_shapes, polygons_in, trace
+from ...modeling.inference import for_inference
 from ...modeling.segmenter import SegmenterNetwork
 from ...runtime.devices import Device
 from ..types import Detection, ImageSource
@@ -51,7 +52,7 @@ def _joined(cores: list[Core]) -> list[Core]:
 
 class BuildingSegmenter:
     def __init__(self, network: SegmenterNetwork, device: Device) -> None:
-        self.network, self.device = device.place(network), device
+        self.network, self.device = device.place(for_inference(network, device.precision)), device
         self.metres_per_pixel = network.config.metres_per_pixel
 
     @torch.inference_mode()

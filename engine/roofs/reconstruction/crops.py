@@ -1,4 +1,4 @@
-"""Chooses the crop from which a roof is read.
+"""Chooses the crop from which a roof is predicted.
 
 A crop is turned so that the building's walls run along its axes, with the longer side across. That takes
 about a third fewer pixels than a north-up box, and spares the network from learning every rotation.

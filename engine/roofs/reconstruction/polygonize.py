@@ -8,7 +8,7 @@ from affine import Affine
 from scipy.spatial.distance import cdist
 
 from ...arrays import Array
-from ...frames import move_points, move_shapes, trace
+from ...frames import largest_outline, move_points, move_shapes
 from ..detail import Detail
 from ..graph import Graph
 from ..types import RoofCandidate
@@ -59,9 +59,9 @@ def _with_outline(prediction: RoofPrediction) -> tuple[Graph, Array]:
         prediction.candidates.edges[plausible],
         prediction.scores[plausible],
     )
-    if not len(regions := trace(prediction.maps[0] > 0.5)):
+    if not len(rim := largest_outline(prediction.maps[0] > 0.5)):
         return Graph(corners, edges), scores
-    border = move_shapes(Affine.scale(prediction.stride), max(regions, key=shapely.area).exterior).simplify(BORDER_PX)
+    border = shapely.linearrings(rim * prediction.stride).simplify(BORDER_PX)
     used = np.unique(edges[scores > USED])
     near = used[shapely.dwithin(border, shapely.points(corners[used]), NEAR_PX)]
     bends = shapely.get_coordinates(border)[:-1]

@@ -12,10 +12,11 @@ from shapely import Polygon
 from torch.nn import functional as F
 
 from ...arrays import Array, Image
-from ...frames import move_shapes, paint, trace, warp
+from ...frames import largest_outline, move_shapes, paint, warp
 from ...modeling.cornerformer.aspect_field import slopes_of
 from ...modeling.cornerformer.corner_decoder import ROOF
 from ...modeling.cornerformer.network import PROMPT_STRIDE, CornerFormer
+from ...modeling.inference import for_inference
 from ...runtime.devices import Device
 from ..detail import Detail
 from ..graph import Graph
@@ -54,7 +55,7 @@ def cut(image: Image, prompt: Polygon, metres_per_pixel: float, detail: Detail, 
 
 class RoofPredictor:
     def __init__(self, network: CornerFormer, device: Device) -> None:
-        self.network, self.device = device.place(network), device
+        self.network, self.device = device.place(for_inference(network, device.precision)), device
         self.batch_pixels = device.batch_pixels
 
     def _inputs(self, images: Sequence[Image], prompts: Sequence[Array], detail: Detail) -> Iterator[torch.Tensor]:
@@ -71,10 +72,8 @@ class RoofPredictor:
             maps = self.network.look(
                 *self._inputs([warp(image, crop_from_image, LOCATING_SIZE)], [prompt], detail)
             ).maps
-        regions = trace(cv2.resize(maps[0, ROOF][0].sigmoid().cpu().numpy(), LOCATING_SIZE) > LOCATED)
-        if not len(regions):
-            return middle
-        return move_shapes(~crop_from_image, Polygon(max(regions, key=shapely.area).exterior).simplify(0.8))
+        rim = largest_outline(cv2.resize(maps[0, ROOF][0].sigmoid().cpu().numpy(), LOCATING_SIZE) > LOCATED)
+        return move_shapes(~crop_from_image, Polygon(rim).simplify(0.8)) if len(rim) else middle
 
     @torch.inference_mode()
     def predictions(self, crops: Sequence[Crop], detail: Detail) -> list[RoofPrediction]:

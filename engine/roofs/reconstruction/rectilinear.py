@@ -27,28 +27,32 @@ def _lines(mask: Array) -> Array:
     return np.concatenate([[0], peaks + 1 + (after - before) / (before + at + after + 1e-9) * 0.99, [mask.shape[1]]])
 
 
-def _worth(sums: Array, corner_cost: float) -> float:
-    """Of the grid at whose crossings the votes for roof add up to `sums`."""
-    cells = sums[1:, 1:] - sums[:-1, 1:] - sums[1:, :-1] + sums[:-1, :-1]
-    inside = np.zeros((len(sums) + 1, sums.shape[1] + 1), np.int8)
-    inside[1:-1, 1:-1] = cells > 0
-    corners = abs(inside[1:, 1:] - inside[:-1, 1:] - inside[1:, :-1] + inside[:-1, :-1]).sum()
-    return float(cells[cells > 0].sum() - corner_cost * max(corners, 4))
+def _worths(sums: Array, corner_cost: float) -> Array:
+    """Of each of some grids, at whose crossings the votes for roof add up to the (grids, rows, columns) `sums`."""
+    cells = sums[:, 1:, 1:] - sums[:, :-1, 1:] - sums[:, 1:, :-1] + sums[:, :-1, :-1]
+    inside = np.zeros(np.add(sums.shape, (0, 1, 1)), np.int8)
+    inside[:, 1:-1, 1:-1] = cells > 0
+    corners = abs(inside[:, 1:, 1:] - inside[:, :-1, 1:] - inside[:, 1:, :-1] + inside[:, :-1, :-1]).sum((1, 2))
+    return np.asarray(np.maximum(cells, 0).sum((1, 2)) - corner_cost * np.maximum(corners, 4))
+
+
+def _best_without_a_line(sums: Array, axis: int, corner_cost: float) -> tuple[float, int, int]:
+    """The worth of the best grid that lacks one inner line across `axis`, that axis, and the line."""
+    kept = np.arange(sums.shape[axis] - 1)
+    worths = _worths(sums.swapaxes(0, axis)[kept + (kept >= kept[1:, None])], corner_cost)
+    return worths.max(), axis, int(worths.argmax()) + 1
 
 
 def rectilinear_outline(mask: Array, corner_cost: float) -> tuple[Polygon, float]:
     """The outline in the mask's cells, and its IoU with the mask. A corner must mend `corner_cost` cells to stay."""
     lines, integral = [_lines(mask.T), _lines(mask)], cv2.integral(2 * mask - 1)
     sums = integral[np.ix_(*(each.round().astype(int) for each in lines))]
-    worth = _worth(sums, corner_cost)
-    while options := [
-        (axis, line) for axis in (0, 1) if len(lines[axis]) > 4 for line in range(1, len(lines[axis]) - 1)
-    ]:
-        worths = [_worth(np.delete(sums, line, axis), corner_cost) for axis, line in options]
-        if max(worths) < worth - 1e-6:
+    (worth,) = _worths(sums[None], corner_cost)
+    while options := [_best_without_a_line(sums, axis, corner_cost) for axis in (0, 1) if len(lines[axis]) > 4]:
+        best, axis, line = max(options)
+        if best < worth - 1e-6:
             break
-        worth, (axis, line) = max(worths), options[int(np.argmax(worths))]
-        sums, lines[axis] = np.delete(sums, line, axis), np.delete(lines[axis], line)
+        worth, sums, lines[axis] = best, np.delete(sums, line, axis), np.delete(lines[axis], line)
     votes, (y, x) = np.diff(np.diff(sums), axis=0), lines
     rows, columns = np.nonzero(votes > 0)
     if not len(rows):

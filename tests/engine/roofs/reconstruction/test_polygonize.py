@@ -19,7 +19,7 @@ WORLD = shapely.box(-100, -100, 300, 300)
 METRES = Affine.scale(0.2)
 
 
-def close(prediction, ground_from_crop=METRES, detail=Detail.FINE):
+def polygonized(prediction, ground_from_crop=METRES, detail=Detail.FINE):
     return polygonize(prediction, ground_from_crop, detail)
 
 
@@ -44,7 +44,7 @@ def prediction_of(faces, rng, noise, spare=0, doubt=0.2):
 def test_a_fair_prediction_gives_the_true_faces(seed):
     rng = np.random.default_rng(seed)
     faces = house_faces(rng)
-    candidate = close(prediction_of(faces, rng, 0.3, spare=3, doubt=0.1)[0], Affine.identity())
+    candidate = polygonized(prediction_of(faces, rng, 0.3, spare=3, doubt=0.1)[0], Affine.identity())
     assert len(candidate.faces) == len(faces)
     assert all(
         shapely.area(shapely.symmetric_difference(face, candidate.faces)).min() < 0.15 * face.area for face in faces
@@ -59,7 +59,7 @@ def test_an_outline_edge_that_was_missed_costs_no_face(seed):
     prediction, is_true = prediction_of(faces, rng, 0, doubt=0.005)
     outer = shapely.covers(shapely.union_all(faces).boundary, prediction.candidates.lines())
     prediction.scores[rng.choice(np.flatnonzero(is_true & outer))] = 0
-    assert shapely.union_all(close(prediction, Affine.identity()).faces).area == pytest.approx(
+    assert shapely.union_all(polygonized(prediction, Affine.identity()).faces).area == pytest.approx(
         shapely.area(faces).sum(), rel=0.1
     )
 
@@ -72,7 +72,7 @@ def test_any_scores_give_roofs_that_tile_and_do_not_overlap(seed):
     neighbourhood, roofs = Neighbourhood(WORLD), []
     for _ in range(3):
         faces, ground_from_crop = house_faces(rng), Affine.translation(*rng.uniform(0, 20, 2)) @ METRES
-        candidate = close(prediction_of(faces, rng, 2, spare=8, doubt=rng.uniform(0.2, 1))[0], ground_from_crop)
+        candidate = polygonized(prediction_of(faces, rng, 2, spare=8, doubt=rng.uniform(0.2, 1))[0], ground_from_crop)
         roofs += neighbourhood.place(Detection(move_shapes(ground_from_crop, shapely.union_all(faces))), candidate)
     assert roofs
     for roof in roofs:
@@ -93,7 +93,7 @@ def test_a_graph_that_does_not_close_keeps_the_prompts_outline():
     prediction, _ = prediction_of(faces, rng, 0)
     prediction.scores[:] = 0
     prompt = move_shapes(METRES, shapely.union_all(faces))
-    (roof,) = Neighbourhood(WORLD).place(Detection(prompt), close(prediction, METRES))
+    (roof,) = Neighbourhood(WORLD).place(Detection(prompt), polygonized(prediction, METRES))
     assert roof.source == "fallback" and roof.confidence <= 0.1
     assert roof.outline.symmetric_difference(prompt).area < 0.05 * prompt.area
 
@@ -120,3 +120,49 @@ def test_a_rounded_blob_becomes_a_few_corners():
     shape = shapely.box(0, 0, 20, 8).union(shapely.box(0, 0, 8, 20))
     outline = regular_outline(shape.buffer(-0.6).buffer(0.6), 0.7)
     assert len(outline.exterior.coords) == 7 and outline.symmetric_difference(shape).area < 0.1 * shape.area
+
+
+NORTH, SOUTH, FLAT = (0, -1, 0), (0, 1, 0), (0, 0, 1)
+HALVES = np.array([shapely.box(20, 30, 100, 56), shapely.box(20, 56, 100, 82)])
+
+
+def with_slopes(faces, slopes, inner_score):
+    """A sure outline, inner edges with one score, and an aspect field that has one slope for each face."""
+    prediction, is_true = prediction_of(faces, np.random.default_rng(0), 0, doubt=0.005)
+    outer = shapely.covers(shapely.union_all(faces).boundary, prediction.candidates.lines())
+    prediction.scores[is_true & ~outer] = inner_score
+    prediction.maps[1:] = np.tensordot(np.transpose(slopes), [paint(face, (128, 128), 2) for face in faces], 1)
+    return prediction
+
+
+@pytest.mark.parametrize(
+    ("slopes", "inner_score", "count"),
+    [((NORTH, SOUTH), 0.2, 2), ((NORTH, SOUTH), 0, 2), ((FLAT, FLAT), 0.45, 1), ((FLAT, FLAT), 0.95, 2)],
+    ids=["a faint ridge", "a missed ridge", "a faint line on a flat roof", "a plain step"],
+)
+def test_the_aspect_field_settles_doubtful_edges(slopes, inner_score, count):
+    candidate = polygonized(with_slopes(HALVES, slopes, inner_score), detail=Detail.MAIN)
+    assert shapely.area(candidate.faces) == pytest.approx([80 * 52 * 0.2**2 / count] * count, rel=0.06)
+
+
+def test_slopes_turn_with_the_crop():
+    candidate = polygonized(with_slopes(HALVES, (NORTH, SOUTH), 1), Affine.rotation(90) @ METRES, Detail.MAIN)
+    west_first = np.argsort(shapely.bounds(candidate.faces)[:, 0])
+    assert candidate.slopes[west_first] == pytest.approx(np.array([[-1, 0, 0], [1, 0, 0]]), abs=0.1)
+
+
+def test_the_detail_outline_has_no_inner_edge_however_likely():
+    assert len(polygonized(with_slopes(HALVES, (NORTH, SOUTH), 1), detail=Detail.OUTLINE).faces) == 1
+
+
+def test_a_sliver_needs_more_than_a_fair_score():
+    sliver = shapely.Polygon([(20, 30), (30, 30), (20, 38)])
+    faces = np.array([sliver, shapely.box(20, 30, 100, 82) - sliver])
+    assert len(polygonized(with_slopes(faces, (NORTH, SOUTH), 0.7), detail=Detail.MAIN).faces) == 1
+
+
+def test_a_courtyard_that_no_edge_shows_stays_a_hole():
+    stadium = shapely.box(0, 0, 90, 60)
+    candidate = RoofCandidate(np.array([stadium]), 0.9, np.array([stadium.exterior]), np.array([0.9]))
+    (roof,) = Neighbourhood(WORLD).place(Detection(ring := stadium - shapely.box(15, 15, 75, 45)), candidate)
+    assert roof.outline.equals(ring)
