@@ -23,7 +23,7 @@ from mansard.engine.io.vector.reading import read_area, read_polygons
 from mansard.engine.io.vector.table import Table
 from mansard.engine.overlap import best_iou, covered_share
 from mansard.engine.roofs.changes.api import compare_roofs
-from mansard.engine.roofs.export.stored import StoredRoofs
+from mansard.engine.roofs.storage.reading import StoredRoofs
 
 SCENES = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data") / "roof_scenes"
 GROUPS = "bavaria/*", "banepa_middle", "banepa_west", "enschede", "sofia"

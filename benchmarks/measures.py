@@ -15,9 +15,9 @@ import shapely
 from mansard.engine.io.elevation.source import open_elevation
 from mansard.engine.io.raster.mosaic import open_mosaic
 from mansard.engine.roofs.detail import Detail
-from mansard.engine.roofs.export.tables import RoofTables
 from mansard.engine.roofs.models import load_roof_models
 from mansard.engine.roofs.pictures import all_roofs
+from mansard.engine.roofs.storage.tables import RoofTables
 from mansard.engine.synthetic.heights import render_surface
 from mansard.engine.synthetic.scene import render_scene
 

@@ -9,8 +9,8 @@ import shapely
 from affine import Affine
 from mansard.engine.frames import move_shapes
 from mansard.engine.io.elevation.source import open_elevation
-from mansard.engine.roofs.export.tables import RoofTables
 from mansard.engine.roofs.graph import Graph
+from mansard.engine.roofs.storage.tables import RoofTables
 from mansard.engine.roofs.types import Roof
 from mansard.engine.synthetic import scene
 from mansard.engine.synthetic.houses import KINDS, House, random_house

@@ -9,8 +9,8 @@ import rasterio
 import rasterio.features
 from mansard.engine.frames import move_points
 from mansard.engine.roofs.export.selection import read_roofs
-from mansard.engine.roofs.export.stored import StoredRoofs
 from mansard.engine.roofs.measurement.planes import face_planes
+from mansard.engine.roofs.storage.reading import StoredRoofs
 from pyproj import CRS
 
 GROUND_M, NOISE_M, POINTS_PER_M2 = 1800, 0.05, 4

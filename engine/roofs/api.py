@@ -14,12 +14,12 @@ from ..io.vector import geopackage
 from ..io.vector.edits import apply_edits
 from ..io.vector.reading import Area, Vector, check_vector_path
 from .detail import Detail
-from .export.schema import ROOF_LAYERS
 from .inputs import RoofInputs, listed
 from .job import Report, RoofJob, open_files
 from .pipeline import Step
 from .progress import Progress
 from .provenance import record_run
+from .storage.schema import ROOF_LAYERS
 from .types import Roof
 from .update.planning import plan_update
 

@@ -18,12 +18,12 @@ from ..runtime.executors import CachedExecutor, Executor
 from .detail import Detail
 from .detection.footprints import footprint_blocks, shift_onto
 from .detection.tiling import Cell, Core, Scan
-from .export.tables import RoofTables
 from .graph import Graph
 from .inputs import RoofInputs
 from .models import load_roof_models
 from .pipeline import Placed, Step, fit_together, within
 from .progress import Progress
+from .storage.tables import RoofTables
 from .tile_processor import TileProcessor
 from .types import Detection, Roof
 

@@ -17,7 +17,7 @@ from ..roofs.editing.api import OutOfOrderError, correct, set_measures
 from ..roofs.editing.changes import Change
 from ..roofs.editing.stored import is_large_and_tidy
 from ..roofs.editing.take_up import take_up
-from ..roofs.export.stored import StoredRoofs
+from ..roofs.storage.reading import StoredRoofs
 from .messages import Emit
 
 

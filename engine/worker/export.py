@@ -12,7 +12,7 @@ from ..roofs.export.api import export_roofs
 from ..roofs.export.city_model import CityModel, Model
 from ..roofs.export.projection import metres_per_unit
 from ..roofs.export.selection import read_roofs
-from ..roofs.export.stored import StoredRoofs
+from ..roofs.storage.reading import StoredRoofs
 from .messages import Emit, packed, throttled
 
 

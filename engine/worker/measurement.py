@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..roofs.editing.measuring import measure_roofs, measuring_edits
-from ..roofs.export.stored import StoredRoofs
+from ..roofs.storage.reading import StoredRoofs
 from .editing import packed_edits
 from .messages import Emit, throttled
 

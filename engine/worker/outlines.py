@@ -8,10 +8,10 @@ from ..errors import InputError
 from ..frames import move_shapes
 from ..io.raster.mosaic import open_mosaic
 from ..roofs.detail import Detail
-from ..roofs.export.tables import RoofTables
 from ..roofs.models import load_roof_models
 from ..roofs.pipeline import read_and_place
 from ..roofs.reconstruction.overlaps import Neighbourhood
+from ..roofs.storage.tables import RoofTables
 from ..roofs.types import Detection
 from .messages import Emit, packed
 

@@ -17,14 +17,14 @@ from ..io.provenance import read_metadata
 from ..io.vector import geopackage
 from ..roofs.api import vectorize_roofs
 from ..roofs.detail import Detail
-from ..roofs.export.schema import ROOF_LAYERS
-from ..roofs.export.tables import RoofTables
 from ..roofs.inputs import RoofInputs
 from ..roofs.job import RoofJob, open_files
 from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
 from ..roofs.progress import Progress
 from ..roofs.provenance import record_run
+from ..roofs.storage.schema import ROOF_LAYERS
+from ..roofs.storage.tables import RoofTables
 from ..roofs.update.planning import plan_update
 from .editing import packed_edits
 from .messages import Emit, packed, throttled

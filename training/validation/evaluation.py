@@ -17,11 +17,11 @@ from ...engine.frames import move_points, move_shapes, rings
 from ...engine.io.outputs import drafting
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.detection.segmenter import BuildingSegmenter
-from ...engine.roofs.export.tables import roof_tables
 from ...engine.roofs.graph import Graph
 from ...engine.roofs.models import load_roof_models
 from ...engine.roofs.pictures import Picture, all_roofs, central_roofs
 from ...engine.roofs.reconstruction.predictor import RoofPredictor
+from ...engine.roofs.storage.tables import roof_tables
 from ...engine.roofs.types import Roof
 from ..datasets.facades import labelled_windows
 from ..datasets.indexes import BUILDINGS, ROOFS, WINDOWS, Row, read_index

@@ -17,7 +17,7 @@ from ...io.vector import geopackage
 from ...io.vector.reading import Polygons, Vector, VectorFile, check_vector_path, read_polygons, vector_file
 from ...io.vector.table import Schema, Table, renamed
 from ..detection.alignment import common_shift, sample_windows
-from ..export.stored import StoredRoofs, is_rejected, take
+from ..storage.reading import StoredRoofs, is_rejected, take
 from .classification import Buildings, Changes, classify
 from .summary import Comparison
 

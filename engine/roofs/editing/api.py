@@ -11,9 +11,9 @@ from ...errors import InputError
 from ...io.raster.geodesy import Ruler
 from ...io.vector.edits import Edit
 from ...io.vector.table import Table
-from ..export.stored import StoredRoofs, is_rejected, own_fields, take
 from ..measurement import corrections
 from ..measurement.columns import words
+from ..storage.reading import StoredRoofs, is_rejected, own_fields, take
 from . import buildings, lines, moves
 from .changes import MEASURED, Change, change_of
 from .consistency import agreement, owners_of

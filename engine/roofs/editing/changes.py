@@ -11,11 +11,11 @@ from ...arrays import Array
 from ...errors import InputError
 from ...io.vector.edits import LayerEdits
 from ...io.vector.table import Table
-from ..export.stored import own_fields, take
 from ..graph import Graph
 from ..matching import Pair, inheritance, matches
 from ..measurement.columns import USER, Layers, numbers, source_of, words
 from ..measurement.layers import remeasure
+from ..storage.reading import own_fields, take
 from .draft import Building, Draft
 from .faces import SNAP_M, welded
 from .features import feature_edits

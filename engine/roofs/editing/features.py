@@ -6,8 +6,8 @@ from typing import Any
 from ...arrays import Array
 from ...io.vector.edits import Edit, LayerEdits
 from ...io.vector.table import Table
-from ..export.stored import own_fields
 from ..matching import Pair, inheritance
+from ..storage.reading import own_fields
 
 
 def differing(stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:

@@ -16,13 +16,13 @@ from ...io.outputs import File, drafting, revising
 from ...io.provenance import back_up_if_edited
 from ...io.vector.edits import Edit, apply_edits, plain_values
 from ...io.vector.table import Table
-from ..export.stored import StoredRoofs, own_fields
 from ..inputs import listed
 from ..measurement.columns import ELEVATION, USER, Layers, numbers, words
 from ..measurement.corrections import with_pitch
 from ..measurement.heights import with_heights
 from ..measurement.layers import measure_layers
 from ..measurement.pitch import parse_pitch
+from ..storage.reading import StoredRoofs, own_fields
 from .changes import MEASURED, Change
 from .stored import connect, read_layers
 from .take_up import take_up, with_fields

@@ -8,8 +8,8 @@ import shapely
 
 from ...io.vector.edits import sql_type
 from ...io.vector.table import Table
-from ..export.stored import StoredRoofs, own_fields
 from ..measurement.columns import Layers, changed
+from ..storage.reading import StoredRoofs, own_fields
 
 PARTS = "faces", "edges", "corners"
 LAYERS = "buildings", *PARTS

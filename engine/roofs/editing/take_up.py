@@ -17,9 +17,9 @@ from ...frames import polygons_in
 from ...io.vector.edits import Edit, apply_edits
 from ...io.vector.table import Table
 from ...overlap import pairwise_iou
-from ..export.stored import StoredRoofs, take
 from ..measurement.columns import Layers, numbers, words
 from ..measurement.layers import FACE_IDS
+from ..storage.reading import StoredRoofs, take
 from .changes import Change, change_of
 from .consistency import Agreement, agreement, owners_of
 from .draft import Building, Draft

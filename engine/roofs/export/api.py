@@ -12,15 +12,15 @@ from ...io.outputs import File, check_output, drafting
 from ...io.provenance import back_up_if_edited, read_provenance, record_provenance, version
 from ...io.vector import geopackage
 from ...io.vector.reading import check_vector_path
+from ..storage.reading import StoredRoofs
+from ..storage.schema import ROOF_LAYERS
 from . import formats
 from .city_model import CityModel, check_has_pitch
 from .cityjson import write_cityjson
 from .dxf import write_dxf
 from .report.page import UNITS, write_report
 from .report.pictures import open_imagery
-from .schema import ROOF_LAYERS
 from .selection import Roofs, read_roofs
-from .stored import StoredRoofs
 
 ENDINGS = ".geojson", ".shp", ".dxf", ".csv", ".gpkg", ".city.json", ".html"
 NOT_RECORDED = "not recorded"

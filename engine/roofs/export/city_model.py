@@ -14,10 +14,10 @@ from ...frames import polygons_in
 from ..measurement.columns import ELEVATION, USER, numbers
 from ..measurement.plan import centres
 from ..measurement.planes import face_planes
+from ..storage.reading import rows_by_building
 from .projection import true_to_scale
 from .selection import Roofs
 from .solids import Surface, closed_solid
-from .stored import rows_by_building
 
 ASSUMED, ASSUMED_EAVE_M = "assumed", 3.0
 

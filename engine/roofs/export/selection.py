@@ -14,7 +14,7 @@ from ..editing.take_up import taken_up
 from ..measurement.columns import Layers, changed, numbers
 from ..measurement.layers import measure_layers
 from ..measurement.pitch import parse_pitch
-from .stored import StoredRoofs, is_rejected, take
+from ..storage.reading import StoredRoofs, is_rejected, take
 
 LAYERS = "buildings", "faces", "edges", "corners"
 HIGHEST_EAVE_M = 1000

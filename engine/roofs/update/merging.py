@@ -14,14 +14,14 @@ from ...io.vector.edits import Edit, LayerEdits, plain_values, sql_type
 from ...io.vector.table import Table
 from ..editing.features import feature_edits
 from ..editing.stored import LAYERS, field_changes, read_layers
-from ..export.schema import ROOF_LAYERS
-from ..export.stored import StoredRoofs, own_fields, take
 from ..job import RoofJob
 from ..measurement.columns import Layers, changed, numbers, words
 from ..measurement.heights import with_heights
 from ..measurement.layers import FACE_IDS, measure_layers
 from ..pipeline import Step
 from ..progress import Merged
+from ..storage.reading import StoredRoofs, own_fields, take
+from ..storage.schema import ROOF_LAYERS
 from .settling import Settlement, settle
 from .succession import owners
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from ...errors import InputError
 from ...io.vector.edits import LayerEdits, apply_edits
 from ..editing.take_up import take_up
-from ..export.schema import ROOF_LAYERS
-from ..export.stored import StoredRoofs
 from ..job import Report, RoofJob
+from ..storage.reading import StoredRoofs
+from ..storage.schema import ROOF_LAYERS
 from .merging import merge
 
 

@@ -12,10 +12,10 @@ from ...io.raster.mosaic import Mosaic
 from ...io.vector.table import Table
 from ...overlap import covered_share
 from ..editing.stored import LAYERS
-from ..export.tables import RoofTables
 from ..measurement.columns import Layers, words
 from ..measurement.layers import has_corrections
 from ..reconstruction.overlaps import Neighbourhood
+from ..storage.tables import RoofTables
 from ..types import Roof
 from .succession import Succession, successions
 

@@ -13,8 +13,8 @@ from ....formatting import remarks
 from ....io.raster.mosaic import Mosaic
 from ...measurement.columns import numbers, words
 from ...measurement.layers import FACE_IDS
+from ...storage.reading import own_fields
 from ..selection import Roofs
-from ..stored import own_fields
 from .drawing import SIDE, Labels, View, path_of
 from .pictures import picture
 from .totals import areas_by_aspect, directions, lengths_by_role, roles

@@ -8,8 +8,8 @@ import shapely
 from mansard.engine.io.vector.edits import Edit, LayerEdits, apply_edits
 from mansard.engine.roofs.editing.api import correct
 from mansard.engine.roofs.editing.take_up import take_up
-from mansard.engine.roofs.export.stored import StoredRoofs
 from mansard.engine.roofs.graph import Graph
+from mansard.engine.roofs.storage.reading import StoredRoofs
 from pyproj import Transformer
 from shapely import Polygon, box
 

@@ -3,7 +3,7 @@ import pytest
 import shapely
 from mansard.engine.errors import InputError
 from mansard.engine.roofs.editing.take_up import taken_up
-from mansard.engine.roofs.export.stored import StoredRoofs
+from mansard.engine.roofs.storage.reading import StoredRoofs
 from shapely import LineString, Polygon, box
 from shapely.affinity import rotate, translate
 

@@ -5,8 +5,8 @@ import pytest
 import rasterio
 import shapely
 from mansard.engine.io.vector import geopackage
-from mansard.engine.roofs.export.schema import ROOF_LAYERS
 from mansard.engine.roofs.measurement.layers import remeasure
+from mansard.engine.roofs.storage.schema import ROOF_LAYERS
 from mansard.engine.synthetic.heights import render_surface
 from pytest import approx
 from roof_plans import CRS, at, house, lengths_by_role, measured, roof, street, value_at

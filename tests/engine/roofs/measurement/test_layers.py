@@ -9,9 +9,9 @@ import shapely
 from affine import Affine
 from mansard.engine.frames import move_shapes
 from mansard.engine.io.vector.table import Table
-from mansard.engine.roofs.export.schema import ROOF_LAYERS
 from mansard.engine.roofs.measurement.layers import measure_layers
 from mansard.engine.roofs.measurement.planes import face_planes
+from mansard.engine.roofs.storage.schema import ROOF_LAYERS
 from mansard.training.validation.evaluation import evaluate
 from pytest import approx
 from roof_plans import CRS, MAP_FROM_GROUND, at, house, lengths_by_role, measured, roof, street, value_at

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import shapely
 from mansard import InputError
-from mansard.engine.roofs.export.stored import StoredRoofs, is_rejected, own_fields, rows_by_building
+from mansard.engine.roofs.storage.reading import StoredRoofs, is_rejected, own_fields, rows_by_building
 
 BOXES = [shapely.box(500_000 + x, 6_100_000, 500_010 + x, 6_100_012) for x in (0, 20, 40)]
 

@@ -1,0 +1,1 @@
+"""The GeoPackage of roofs: its schema, how roofs become its features, and how it is read again."""
