@@ -66,16 +66,13 @@ class Tally:
             "{} more could not be used: see status.": self.unusable,
             "{} without a position.": self.unplaced,
             "{} without a heading.": self.unaimed,
-            "{} copied from another, and counted once for its building.": self.copies,
+            "{} copied, and not counted twice for a building.": self.copies,
         }
-        added = [] if self.added is None else [f"Added {counted(self.added, 'photo')}."]
+        added = "" if self.added is None else f"Added {counted(self.added, 'photo')}."
         count = f"{counted(self.windows, 'window')} in {counted(self.photos - self.unusable, 'photo')}."
-        tied = (
-            []
-            if self.tied is None
-            else [f"{self.tied:,} tied to a wall. They show {counted(self.buildings, 'building')}."]
-        )
-        return " ".join(filter(None, [*added, count, *remarks(figures), *tied, *self.notes, self.device_remark]))
+        shown = f"The photos show {counted(self.buildings, 'building')}."
+        tied = "" if self.tied is None else f"{self.tied:,} tied to a wall. {shown}"
+        return " ".join(filter(None, [added, count, *remarks(figures), tied, *self.notes, self.device_remark]))
 
 
 class Stages:

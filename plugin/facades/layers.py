@@ -45,9 +45,11 @@ HARMED, REST = "(damaged + missing)", "(windows - intact - damaged - missing)"
 DAMAGE = f"concat({HARMED}, ' of ', windows, ' damaged', '\\n' || nullif({REST}, 0) || ' not assessed')"
 UNTIED = "attribute($currentfeature, 'building_id') IS NULL"
 """Also true in a survey of 0.3.0, which lacks the field."""
+ADDRESS = "if(@map_scale < 800 AND (photos > 0 OR grade IS NOT NULL), address, '')"
+"""From further off it would hide the building's colour."""
 LABELS = {
     "photos": f"if({UNTIED} AND {HARMED} > 0, 'Windows in this photo: ' || {DAMAGE}, NULL)",
-    "buildings": f"if(photos > 0 OR grade IS NOT NULL, concat(address || '\\n', if({HARMED} > 0, {DAMAGE}, '')), NULL)",
+    "buildings": f"trim(concat({ADDRESS}, '\\n', if({HARMED} > 0, {DAMAGE}, '')))",
 }
 LABELS_FROM_SCALE = 1500
 CONE = """
@@ -76,7 +78,8 @@ def _camera(colour: str) -> QgsSymbol:
 
 
 def _fill(colour: str, outline: str = "35,35,35") -> QgsSymbol:
-    return QgsFillSymbol.createSimple({"color": colour, "outline_color": outline, "outline_width": "0.25"})
+    """Nearly opaque, so that the colour of the user's footprints below is not read as a grade."""
+    return QgsFillSymbol.createSimple({"color": f"{colour},230", "outline_color": outline, "outline_width": "0.25"})
 
 
 def _label(layer: QgsVectorLayer, expression: str) -> None:
@@ -111,12 +114,12 @@ def mark(layer: QgsVectorLayer, role: str) -> None:
         ]
     else:
         entries = [
-            (grade.capitalize(), f"grade = '{grade}'", _fill(f"{GRADES[grade]},220")) for grade in reversed(GRADES)
+            (grade.capitalize(), f"grade = '{grade}'", _fill(GRADES[grade])) for grade in reversed(GRADES)
         ]
         known = ", ".join(f"'{grade}'" for grade in GRADES)
         ungraded = f"coalesce(grade, '') NOT IN ({known})"
-        entries.append(("Not graded", f"{ungraded} AND photos > 0", _fill("157,180,204,200")))
-        entries.append(("No photo", f"{ungraded} AND coalesce(photos, 0) = 0", _fill("255,255,255,50", "130,130,130")))
+        entries.append(("Not graded", f"{ungraded} AND photos > 0", _fill("157,180,204")))
+        entries.append(("No photo", f"{ungraded} AND coalesce(photos, 0) = 0", _fill("255,255,255", "130,130,130")))
         choices = QgsEditorWidgetSetup("ValueMap", {"map": [{grade: grade} for grade in GRADES]})
         layer.setEditorWidgetSetup(layer.fields().lookupField("grade"), choices)
     layer.setRenderer(rules(*entries))

@@ -50,7 +50,7 @@ class ResultsPanel(QGroupBox):
         super().__init__("Results")
         self._canvas, self._bar, self._controller = iface.mapCanvas(), iface.messageBar(), controller
         self.viewer = Viewer(controller, iface.mainWindow())
-        self.viewer.building.picking.connect(lambda: self._canvas.setMapTool(self.tools["Building"]))
+        self.viewer.building.picking.connect(self._pick)
         self._highlights = {role: Highlight(self._canvas, 3, 0) for role in ("photos", "buildings")}
         self.files, self.help, self.progress = ResultsPicker("a survey", self._open), note(), TaskBar()
         self.photos = FeatureList("photo_id", ["Photo", "Windows", "To do"], photo_cells)
@@ -92,8 +92,10 @@ class ResultsPanel(QGroupBox):
             tool.undo_wanted.connect(self._controller.undo)
             tool.redo_wanted.connect(partial(self._controller.undo, back=False))
         self.tools["Open"].found.connect(self.viewer.open)
+        self.tools["Building"].deactivated.connect(self.viewer.come_back)
         for name, act in ("Place", self._place), ("Aim", self._aim), ("Building", self._move):
             self.tools[name].clicked.connect(act)
+            self.tools[name].cancelled.connect(partial(self._canvas.setMapTool, self.tools["Open"]))
 
     def _opened(self) -> None:
         survey = self._controller.survey
@@ -151,11 +153,11 @@ class ResultsPanel(QGroupBox):
         self.hide_highlights()
 
     def show_photos(self) -> None:
-        """Zooms to the photos, ready for a click on one."""
+        """Zooms to the photos, ready for a click on one. If some have a building, a wrong fix far away is left out."""
         controller = self._controller
-        if controller.survey and (
-            places := [each.geometry() for each in controller.survey.photos() if is_placed(each)]
-        ):
+        placed = list(filter(is_placed, controller.survey.photos())) if controller.survey else []
+        tied = [photo for photo in placed if value(photo, "building_id") is not None]
+        if places := [photo.geometry() for photo in tied or placed]:
             with controller.guard():
                 box = controller.in_degrees("photos", QgsGeometry.collectGeometry(places)).boundingBox()
                 box.grow(MARGIN_M / max(metres_per_unit(controller.crs, box.center())))
@@ -173,6 +175,12 @@ class ResultsPanel(QGroupBox):
     def _aim(self, point: QgsPointXY) -> None:
         aim(self._controller, point)
         self._canvas.setMapTool(self.tools["Open"])
+
+    def _pick(self) -> None:
+        self._canvas.setMapTool(self.tools["Building"])
+        self.viewer.step_aside()
+        self._canvas.activateWindow()
+        self._canvas.setFocus()
 
     def _move(self, point: QgsPointXY) -> None:
         move_to_point(self._controller, self.viewer.view.selection, point)

@@ -13,7 +13,7 @@ from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry
 from ..common import PluginError
 from ..editing.features import Features, value
 from ..editing.transaction import transaction
-from ..editing.writer import Writer
+from ..editing.writer import Step, Writer
 from ..files import open_layer
 
 MAY_LACK = {"facades": ogr.wkbLineString, "buildings": ogr.wkbPolygon}
@@ -96,11 +96,9 @@ class Survey(Writer):
     def file(self, photo: QgsFeature) -> Path:
         return self.path.parent / str(photo["path"]).replace("\\", "/")
 
-    def apply(self, layers: dict[str, Any]) -> None:
+    def apply(self, layers: dict[str, Any], joins: Step | None = None) -> Step | None:
         """The engine's edits are no step to undo: what follows from a person's work is worked out again."""
         for name in MAY_LACK.keys() - self.layers.keys():
             self.check_not_in_edit_mode()
             _create(self.path, name)
-        done, undone = list(self.done), list(self.undone)
-        super().apply(layers)
-        self.done, self.undone = done, undone
+        return super().apply(layers, joins or Step([]))

@@ -27,10 +27,10 @@ class FacadesTab(QWidget):
 
     def leave_map(self) -> None:
         """Takes back all that the tab has put on the map canvas and in the window."""
+        self.results.viewer.close()
         self.controller.close()
         for tool in self.results.tools.values():
             self._canvas.unsetMapTool(tool)
             tool.deleteLater()
         self.results.hide_highlights()
-        self.results.viewer.close()
         self.results.viewer.deleteLater()

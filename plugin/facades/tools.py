@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsGeometry, QgsPointXY
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 
 from ..editing.map_tool import DRAG_PX, LEFT, Tool
 from ..geometry import reprojected
@@ -21,6 +21,8 @@ class PointTool(Tool):
 
     clicked = pyqtSignal(QgsPointXY)
     """In degrees."""
+    cancelled = pyqtSignal()
+    """With Escape."""
     _pressed: Any = None
     _is_panning = False
 
@@ -30,6 +32,11 @@ class PointTool(Tool):
 
     def in_degrees(self, point: QgsPointXY) -> QgsPointXY:
         return reprojected(QgsGeometry.fromPointXY(point), self.map_crs(), self.controller.crs).asPoint()
+
+    def keyPressEvent(self, event: Any) -> None:
+        super().keyPressEvent(event)
+        if event.key() == Qt.Key.Key_Escape:
+            self.cancelled.emit()
 
     def canvasPressEvent(self, event: Any) -> None:
         self._pressed = event.pixelPoint() if event.button() == LEFT else None

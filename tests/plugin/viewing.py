@@ -52,7 +52,7 @@ class Hand:
 
     def press(self, key, keys=PLAIN):
         """Through the window's shortcuts, as from a keyboard."""
-        self.viewer.activateWindow()
-        self.app.qtbot.waitUntil(self.viewer.isActiveWindow)
+        # Without a screen, no window manager activates a window that is shown for the second time.
+        QApplication.setActiveWindow(self.viewer)
         self.app.qtbot.keyClick(self.viewer.focusWidget(), key, keys)
         self.app.settle()

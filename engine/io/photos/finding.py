@@ -14,7 +14,9 @@ SYSTEM_NAMES = ".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Informa
 
 
 def _in_counting_order(path: Path) -> list[str]:
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.casefold()) for part in path.parts]
+    """The ending counts last, so that `a.jpg` comes before its copy `a (1).jpg`."""
+    parts = *path.parent.parts, path.stem, path.suffix
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.casefold()) for part in parts]
 
 
 def _inside(folder: Path, skipped: Path | None) -> list[Path]:

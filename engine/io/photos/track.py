@@ -95,10 +95,8 @@ class Track:
 
     def locate(self, capture: Capture) -> Capture:
         """Fills in the position and the heading that a photo's own tags lack."""
-        if capture.position and (capture.heading is not None or not self._side):
+        if not capture.taken or (capture.position and (capture.heading is not None or not self._side)):
             return capture
-        if not capture.taken:
-            return capture if capture.position else replace(capture, problem="it has no time to look up in the track")
         taken = datetime.fromisoformat(capture.taken)
         if self._offset is not None:
             taken = taken.replace(tzinfo=UTC) - timedelta(seconds=self._offset)

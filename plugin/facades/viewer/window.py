@@ -38,6 +38,7 @@ class Viewer(QWidget):
         super().__init__(parent, Qt.WindowType.Window)
         self._controller = controller
         self._shown: tuple[Path, int | None] | None = None
+        self._is_aside = False
         self.view, self.counts, self.hint, self.commands = PhotoView(), note(), note(HELP), Commands(self)
         self.loader = Loader(controller.engine, self.view, self._loaded)
         self.building = BuildingBox(controller, self.commands, self.view)
@@ -97,7 +98,17 @@ class Viewer(QWidget):
         self.commands.add(bar, "Select the unassessed", "S", lambda: self.view.select(self._rest()), select)
         return bar
 
+    def step_aside(self) -> None:
+        """Uncovers the map for a click, and keeps the selection."""
+        self._is_aside = True
+        self.hide()
+
+    def come_back(self) -> None:
+        if self._is_aside:
+            self.open()
+
     def open(self) -> None:
+        self._is_aside = False
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
@@ -107,8 +118,10 @@ class Viewer(QWidget):
 
     def closeEvent(self, event: Any) -> None:
         self.building.save_texts()
-        self._shown = None
+        self._shown, self._is_aside = None, False
         self.loader.clear()
+        self.commands["Add"].setChecked(False)
+        self.view.set_drawing(False)
 
     def _show_error(self, error: PluginError) -> None:
         self.hint.setText(f"⚠ {error}")
@@ -175,7 +188,8 @@ class Viewer(QWidget):
 
     def _refresh(self) -> None:
         controller = self._controller
-        if not controller.survey or (controller.photo is None and controller.building is None) or not self.isVisible():
+        is_open = self.isVisible() or self._is_aside
+        if not (is_open and controller.survey) or (controller.photo is None and controller.building is None):
             self.close()
             return
         if self._shown != (shown := (controller.survey.path, controller.number())):

@@ -40,7 +40,9 @@ def test_a_wall_and_a_photo_are_moved_with_a_click(app, tab, path, hand):
     depot, own = by_address(path)["depot"], set(windows(path))
     hand.click(next(iter(windows(path).values())).geometry().centroid())
     hand.press("b")
+    assert not hand.viewer.isVisible()
     app.click(on_map(app, depot))
+    assert hand.viewer.isVisible() and not features(path, "photos")[0]["assigned_building"]
     assert {window["building_id"] for window in windows(path).values()} == {depot["building_id"]}
     assert by_address(path)["depot"]["windows"] >= len(own) and by_address(path)["school"]["photos"] == 1
     hand.do("Undo")

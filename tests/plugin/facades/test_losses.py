@@ -122,10 +122,8 @@ def test_random_edits_notes_undos_and_updates_lose_nothing(app, tab, path, remar
 
 def test_a_reprojected_survey_is_placed_in_its_own_crs(app, tab, path):
     moved = path.with_name("mercator.gpkg")
-    gdal.VectorTranslate(
-        str(moved), str(path), layers=["photos", "buildings"], dstSRS="EPSG:3857", geometryType="PROMOTE_TO_MULTI"
-    )
-    gdal.VectorTranslate(str(moved), str(path), layers=["windows"], accessMode="update")
+    gdal.VectorTranslate(str(moved), str(path), layers=["photos", "buildings"], dstSRS="EPSG:3857")
+    gdal.VectorTranslate(str(moved), str(path), options="-update -nlt PROMOTE_TO_MULTI windows")
     place = on_map(app, features(path, "photos")[0], -55, 0)
     tab.controller.open(moved)
     tab.controller.go(3)

@@ -51,7 +51,7 @@ def test_the_cameras_clock(tmp_path):
         assert not track.remark()
     assert (track := Track(path)).locate(Capture("2024-05-01T08:00:25")).position == place and "UTC" in track.remark()
     assert "2.0 h after the track ends" in track.locate(Capture("2024-05-01T10:00:25")).problem
-    assert "no time" in track.locate(Capture()).problem
+    assert track.locate(timeless := Capture(problem="it has no GPS tags or time")) == timeless
 
 
 def test_a_stop_keeps_the_heading_and_a_gap_gives_no_position(tmp_path):
