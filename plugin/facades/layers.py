@@ -113,9 +113,7 @@ def mark(layer: QgsVectorLayer, role: str) -> None:
             ("Not usable", "status <> 'ok'", QgsMarkerSymbol.createSimple({"color": "160,160,160", "size": "2"})),
         ]
     else:
-        entries = [
-            (grade.capitalize(), f"grade = '{grade}'", _fill(GRADES[grade])) for grade in reversed(GRADES)
-        ]
+        entries = [(grade.capitalize(), f"grade = '{grade}'", _fill(GRADES[grade])) for grade in reversed(GRADES)]
         known = ", ".join(f"'{grade}'" for grade in GRADES)
         ungraded = f"coalesce(grade, '') NOT IN ({known})"
         entries.append(("Not graded", f"{ungraded} AND photos > 0", _fill("157,180,204")))

@@ -50,7 +50,9 @@ class FeatureList(QTreeWidget):
         self.header().setStretchLastSection(False)
         self.header().setResizeContentsPrecision(50)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        if key == "photo_id":
+            # A path can lose its middle, but an address cannot.
+            self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.currentItemChanged.connect(lambda item: item is None or self.chosen.emit(item.data(0, KEY)))
 
     def empty(self) -> None:

@@ -38,8 +38,9 @@ class RunPanel(QWidget):
     def __init__(self, controller: SurveyController) -> None:
         super().__init__()
         self._controller, self._is_running = controller, False
-        self._told_of: Path | None = None
-        """The survey that the outcome is about."""
+        self._last_survey: Path | None = None
+        self._last_photos = ""
+        """What the last run wrote and read. Another survey must not be updated with these photos unawares."""
         self.photos = PathField(MODES.GetDirectory, "A folder of street photos")
         self.footprints = layer_box(LAYERS.PolygonLayer, FOOTPRINTS, "None")
         self.footprints.layerChanged.connect(controller.use_footprints)
@@ -47,11 +48,8 @@ class RunPanel(QWidget):
         self.clock_offset, self.side = hinted(QLineEdit(), "As in the photos, or else UTC"), choice(SIDES)
         self.clock_offset.setToolTip(OFFSET)
         self.model, self.output = ModelPicker("windows"), OutputField("With the photos")
-        self.start, self.progress, self.outcome = (
-            button("Find windows", self._start, "mActionStart"),
-            TaskBar(),
-            Status(),
-        )
+        self.progress, self.outcome = TaskBar(), Status()
+        self.start = button("Find windows", self._start, "mActionStart")
         self.again = button("Update survey", self._update, "mActionRefresh", UPDATE)
         form(
             self,
@@ -80,12 +78,15 @@ class RunPanel(QWidget):
         self.start.setEnabled(not self._is_running)
         self.again.setEnabled(not self._is_running)
         self.again.setVisible(survey is not None)
-        if not self._is_running and self._told_of != (survey and survey.path):
+        if not self._is_running and self._last_survey != (survey and survey.path):
             self.outcome.setText("")
+            if self._last_survey and self.photos.filePath() == self._last_photos:
+                self.photos.setFilePath("")
+            self._last_survey = None
 
-    def _folder(self, default: Path | None = None) -> Path:
+    def _folder(self, default: str = "") -> Path:
         engine_python()
-        if not os.path.isdir(folder := os.path.expanduser(self.photos.filePath()) or default or ""):
+        if not os.path.isdir(folder := os.path.expanduser(self.photos.filePath()) or default):
             raise PluginError("Choose the folder that holds the photos.")
         return Path(os.path.abspath(folder))
 
@@ -94,9 +95,9 @@ class RunPanel(QWidget):
         if track := self.track.filePath():
             request.track = {
                 "track": os.path.abspath(os.path.expanduser(track)),
+                "clock_offset": self.clock_offset.text().strip(),
                 "camera_side": self.side.currentData(),
             }
-            request.track["clock_offset"] = self.clock_offset.text().strip()
         return request
 
     def _run(self, title: str, send: Callable[..., Any], use: Callable[[Any], str]) -> None:
@@ -108,12 +109,12 @@ class RunPanel(QWidget):
                 if task.error:
                     raise task.error
                 outcome = outcome or use(task.value)
-            self._is_running, self._told_of = False, controller.survey.path if controller.survey else None
+            self._is_running, self._last_survey = False, controller.survey.path if controller.survey else None
             self.outcome.setText(outcome)
             self._refresh()
 
         task = Task(title, lambda task: send(controller.engine, task.report, task.isCanceled), done)
-        self._is_running = True
+        self._is_running, self._last_photos = True, self.photos.filePath()
         self.progress.follow(task.start(), self.outcome)
         self._refresh()
 
@@ -137,5 +138,5 @@ class RunPanel(QWidget):
             return outcome
 
         with self._controller.guard():
-            request, update = self._request(self._folder(survey.path.parent), survey.path), PlannedUpdate(survey)
+            request, update = self._request(self._folder(survey.photo_folder()), survey.path), PlannedUpdate(survey)
             self._run("Updating the survey", partial(request.plan, update), use)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -96,9 +97,22 @@ class Survey(Writer):
     def file(self, photo: QgsFeature) -> Path:
         return self.path.parent / str(photo["path"]).replace("\\", "/")
 
+    def photo_folder(self) -> str:
+        """The lowest that holds all the photos, if any does."""
+        with suppress(ValueError):
+            return os.path.commonpath([os.path.abspath(self.file(photo).parent) for photo in self.photos()])
+        return ""
+
     def apply(self, layers: dict[str, Any], joins: Step | None = None) -> Step | None:
         """The engine's edits are no step to undo: what follows from a person's work is worked out again."""
         for name in MAY_LACK.keys() - self.layers.keys():
             self.check_not_in_edit_mode()
             _create(self.path, name)
-        return super().apply(layers, joins or Step([]))
+        super().apply(layers, made := joins or Step([]))
+        # Undo asks before it removes a feature whose values have changed. It need not ask about these.
+        derived = {(edit.layer, edit.fid): edit.before or {} for edit in made.edits}
+        for step in *self.done, *self.undone:
+            for edit in step.edits:
+                if edit.before and edit.after is None:
+                    edit.before.update(derived.get((edit.layer, edit.fid), {}))
+        return joins

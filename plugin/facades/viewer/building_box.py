@@ -118,7 +118,7 @@ class BuildingBox(QGroupBox):
             if shown != self._shown or not line.isModified():
                 line.setText("" if building is None else str(value(building, name) or ""))
         self._shown, damage = shown, "" if building is None else buildings.damage_in_words(building)
-        self.counts.setText(damage and f"Windows damaged, in all its photos: {damage}")
+        self.counts.setText(damage and f"Damaged in all its photos: {damage}")
         own = [window for window in controller.windows if value(window, "building_id") == shown[1]]
         self.side.setVisible(building is not None and any(value(window, "aspect") is None for window in own))
         self.side.setCurrentIndex(max(self.side.findData(controller.photo and value(controller.photo, "side")), 0))

@@ -218,15 +218,18 @@ class Viewer(QWidget):
         words = ", ".join(f"{counts[condition]:,} {condition}" for condition in COLOURS if counts[condition])
         others = sum(shape.is_elsewhere for shape in shapes.values())
         dotted = f". {others:,} dotted: not of this building" * bool(others and controller.building is not None)
-        self.counts.setText(f"{len(shapes):,} window{'s' * (len(shapes) != 1)}{': ' * bool(words)}{words}{dotted}")
+        counted = f"{len(shapes):,} window{'s' * (len(shapes) != 1)}{': ' * bool(words)}{words}{dotted}"
+        self.counts.setText(counted if self.view.has_picture() else "")
         chosen = [window for window in controller.windows if window.id() in self.view.selection]
-        hint = f"{len(chosen):,} selected." if chosen else HELP
+        hint = f"{len(chosen):,} selected." if chosen else HELP if shapes else ""
         if len(chosen) == 1:
             numbers = ", ".join(f"{name} {value(chosen[0], name) or 'unknown'}" for name in NUMBERS)
             hint = f"{numbers.capitalize()}: {shapes[chosen[0].id()].condition}."
         self.hint.setText(hint if self.view.candidate is None else ADDING)
         for name in "Delete", *map(str.capitalize, COLOURS):
             self.commands[name].setEnabled(bool(chosen))
+        for name in "Previous", "Next":
+            self.commands[name].setEnabled(photo is not None)
         for name in "Turn left", "Turn right":
             self.commands[name].setVisible(is_panorama)
         self.commands["Undo"].setEnabled(bool(survey and survey.done))

@@ -69,6 +69,8 @@ def test_with_no_footprints_photos_are_grouped_by_hand(app, tab, path, hand):
     assert on_map(app, building) == pytest.approx(place, abs=2) and not app.errors
     hand.press("b", Qt.KeyboardModifier.ShiftModifier)
     assert [each["photos"] for each in features(path, "buildings")] == [1, 1]
+    hand.do("Undo")
+    assert [each["photos"] for each in features(path, "buildings")] == [2] and not app.errors
 
 
 def test_a_building_with_no_photo_is_opened_from_the_map_and_graded(app, tab, path, hand):
@@ -84,7 +86,7 @@ def test_a_late_photo_is_added_in_the_panel_and_by_processing(app, tab, street, 
     hand.press("2")
     hand.press("e")
     before = [window.attributes() for window in features(path, "windows")]
-    tab.run.photos.setFilePath("")
+    tab.run.photos.setFilePath(str(path.parent))
     shutil.copy(street.photos / "3 no tags.png", path.with_name("6 late.png"))
     app.press(tab.run.again)
     app.settle()
@@ -97,7 +99,7 @@ def test_a_late_photo_is_added_in_the_panel_and_by_processing(app, tab, street, 
     assert {window["condition"] for window in windows(path).values()} == {"unassessed"}
     assert not app.errors and not list(path.parent.glob(".mansard*"))
     QgsProject.instance().clear()
-    assert not tab.run.outcome.text() and not tab.run.again.isVisible()
+    assert not tab.run.outcome.text() and not tab.run.again.isVisible() and not tab.run.photos.filePath()
 
 
 def test_a_panorama_is_shown_and_corrected_in_views(app, tab, path, hand):
