@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from typing import Any
 from osgeo import gdal
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
     QgsFeatureRequest,
     QgsFeatureSink,
     QgsFields,
@@ -49,12 +51,17 @@ def _geojson_ids(path: str) -> dict[int, Any]:
 
 
 class Vectors:
-    """What a background task needs of a vector layer, taken on the main thread. It outlives the layer."""
+    """What a background task needs of a vector layer, taken on the main thread. It outlives the layer.
 
-    def __init__(self, layer: QgsVectorLayer) -> None:
+    `only` are the ids of the features that count, if not all do.
+    """
+
+    def __init__(self, layer: QgsVectorLayer, only: Collection[int] | None = None) -> None:
         if not layer.crs().isValid():
             raise PluginError(f"The layer {layer.name()} has no CRS. Set one in its properties.")
         self._source, self.fields = QgsVectorLayerFeatureSource(layer), layer.fields()
+        self._only = None if only is None else set(only)
+        self._runs_past_180 = layer.crs().isGeographic() and layer.extent().xMaximum() > 180
         self._context = QgsProject.instance().transformContext()
         self._geojson = str(file_of(layer)) if layer.storageType() == "GeoJSON" else ""
         # Qt 5 and 6 name a field's type differently, but this text suits both.
@@ -70,23 +77,32 @@ class Vectors:
             fields.append(field)
         return fields, ids
 
+    def _may_wrap(self, box: QgsRectangle, crs: QgsCoordinateReferenceSystem) -> bool:
+        """Whether a box may miss features since 181 and -179 degrees are one place. The engine then chooses."""
+        to_degrees = QgsCoordinateTransform(crs, QgsCoordinateReferenceSystem("EPSG:4326"), self._context)
+        with suppress(QgsCsException):
+            sides = (to_degrees.transform(x, box.center().y()) for x in (box.xMinimum(), box.xMaximum()))
+            return self._runs_past_180 or any(abs(side.x()) > 179 for side in sides)
+        return True
+
     def save(
         self, path: Path, name: str, crs: QgsCoordinateReferenceSystem, box: QgsRectangle, is_cancelled: IsCancelled
     ) -> int:
         """Writes the features in a box as the layer `name`, and counts them. An empty box takes all."""
         options, count, (fields, ids) = QgsVectorFileWriter.SaveVectorOptions(), 0, self._keyed()
-        if crs.isGeographic() and not box.isEmpty() and max(-box.xMinimum(), box.xMaximum()) > 180:
-            box = QgsRectangle(-180, box.yMinimum(), 180, box.yMaximum())
+        wanted = QgsFeatureRequest().setDestinationCrs(crs, self._context)
+        if not (box.isEmpty() or self._may_wrap(box, crs)):
+            wanted.setFilterRect(box)
         # A field named fid or geom is then an attribute like any other.
         options.layerName, options.layerOptions = name, ["FID=mansard_row", "GEOMETRY_NAME=mansard_shape"]
         writer = QgsVectorFileWriter.create(str(path), fields, QgsWkbTypes.Type.Unknown, crs, self._context, options)
         if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
             raise unwritable(path, writer.errorMessage())
-        for feature in self._source.getFeatures(
-            QgsFeatureRequest().setDestinationCrs(crs, self._context).setFilterRect(box)
-        ):
+        for feature in self._source.getFeatures(wanted):
             if is_cancelled():
                 raise CancelledError
+            if self._only is not None and feature.id() not in self._only:
+                continue
             if ids:
                 feature.setAttributes([*feature.attributes(), ids.get(feature.id())])
             if not writer.addFeature(feature, QgsFeatureSink.Flag.FastInsert):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qgis.core import (
@@ -66,8 +66,10 @@ class Values:
         """Not Processing's own source, which does not outlive its layer."""
         if (source := self._source("FOOTPRINTS")) is None:
             return None
-        is_part = isinstance(self.parameters["FOOTPRINTS"], QgsProcessingFeatureSourceDefinition)
-        return Vectors(source.materialize(QgsFeatureRequest()) if is_part else self.get("FOOTPRINTS", "VectorLayer"))
+        if not isinstance(part := self.parameters["FOOTPRINTS"], QgsProcessingFeatureSourceDefinition):
+            return Vectors(self.get("FOOTPRINTS", "VectorLayer"))
+        layer = replace(self, parameters={"FOOTPRINTS": part.source}).get("FOOTPRINTS", "VectorLayer")
+        return Vectors(layer, [feature.id() for feature in source.getFeatures(QgsFeatureRequest().setNoAttributes())])
 
     def area(self, imagery: Imagery) -> QgsGeometry | None:
         """What EXTENT and AREA have in common, in the imagery's CRS."""

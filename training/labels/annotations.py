@@ -12,10 +12,9 @@ from ...engine.arrays import Array, Size
 from ...engine.errors import InputError
 from .skipped import Skipped
 
-WINDOW = re.compile(r"\bwindows?\b")
 NO_WINDOW = re.compile(
-    r"\b(no|non|not|without) windows?\b"
-    r"|\bwindows? (sill|ledge|lintel|frame|shutter|blind|box|guard|grille|pane|glass|mullion|surround|trim)(e?s)?$"
+    r"\b(no|non|not|without) ?window"
+    r"|windows? ?(sill|ledge|lintel|frame|shutter|blind|box|guard|grille|pane|glass|mullion|surround|trim)(e?s)?$"
 )
 """What lies beside a window or is a part of one."""
 FARTHEST_PX = 1e6
@@ -38,11 +37,11 @@ class Annotation:
 
 def _is_window(name: str) -> bool:
     words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower()
-    return bool(WINDOW.search(words)) and not NO_WINDOW.search(words)
+    return "window" in words and not NO_WINDOW.search(words)
 
 
 def window_classes(names: Iterable[str], source: Path, skipped: Skipped) -> set[str]:
-    """Of the classes of all shapes, those that have the word window in their name, or else the only one."""
+    """Of the classes of all shapes, those that have window in their name, or else the only one."""
     used = set(names := list(names))
     classes = used if len(used) == 1 else set(filter(_is_window, used))
     if used and not classes:

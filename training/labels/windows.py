@@ -17,6 +17,7 @@ from .skipped import Skipped
 from .viewer import from_viewer
 
 MOST_PHOTOS = 2000
+AS_COCO = "From CVAT or Label Studio, export as COCO with the images, unzip that, and name the folder."
 
 
 @dataclass
@@ -46,6 +47,8 @@ def _from_json(paths: list[Path], photos: Path | None, skipped: Skipped) -> Iter
             if "shapes" in (content := json.loads(path.read_bytes())):
                 labelme[path] = content
                 names += [str(each["label"]) for each in content["shapes"]]
+            elif len(paths) == 1 and not isinstance(content, dict):
+                raise InputError(f"{path} is no COCO or LabelMe file. {AS_COCO}")
             elif "annotations" in content or len(paths) == 1:
                 yield from from_coco(content, path, photos, skipped)
         classes, files = window_classes(names, path.parent, skipped), labelme_photos(labelme, photos)
@@ -66,6 +69,8 @@ def _annotations(source: Path, photos: Path | None, skipped: Skipped) -> Iterabl
         return _from_json(files, photos, skipped) if files else from_masks(source, photos, skipped)
     if source.suffix.lower() == ".gpkg":
         return from_viewer(source, photos, skipped)
+    if source.suffix.lower() in (".zip", ".xml"):
+        raise InputError(f"{source} is no COCO or LabelMe file. {AS_COCO}")
     return _from_json([source], photos, skipped)
 
 

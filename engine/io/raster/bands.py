@@ -93,7 +93,7 @@ def _indexes(dataset: Any, wanted: Sequence[int] | None) -> tuple[tuple[int, ...
 
 def is_black_or_white(nodata: float | None, kind: str) -> bool:
     """Shadows and white roofs have such a value too, so it marks a gap only where it forms a collar."""
-    return nodata == 0 or (np.dtype(kind).kind == "u" and nodata == np.iinfo(kind).max)
+    return nodata in (0, 255) or (np.dtype(kind).kind == "u" and nodata == np.iinfo(kind).max)
 
 
 def choose_bands(dataset: Any, wanted: Sequence[int] | None) -> Bands:

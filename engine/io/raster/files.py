@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import RLock
@@ -16,25 +16,30 @@ import rasterio
 from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning, RasterioError
 
 from ...errors import InputError
-from ..archives import outer_file
+from ..archives import located, outer_file, size_of
 
 CACHE_BYTES, OPEN_FILES = 256 * 2**20, 64
 PLAIN_FORMATS = "GTiff", "VRT", "JP2OpenJPEG", "PNG", "JPEG", "WEBP", "HFA"
 """Those for which GDAL lists the files that hold the pixels, as it does not for a tile index or a web service."""
+ENVI_DATA = "", ".dat", ".raw", ".bin", ".img", ".bsq", ".bil", ".bip"
+"""The endings of a file of bare pixels, which an ENVI header describes."""
 
 
 class NotImageryError(InputError):
     """A sound file of another kind, such as a surface model or a thumbnail. A folder may hold it beside the imagery."""
 
 
-def _is_cut_short(envi: Any) -> bool:
-    """GDAL reads what an ENVI file lacks as zeros."""
-    header, pixels = envi.tags(ns="ENVI"), envi.count * envi.width * envi.height
-    if header.get("file_compression", "0") != "0" or not os.path.isfile(envi.name):
-        return False
-    return bool(
-        os.path.getsize(envi.name) < int(header.get("header_offset", 0)) + pixels * np.dtype(envi.dtypes[0]).itemsize
-    )
+def _check_whole(dataset: Any) -> None:
+    """GDAL reads what an ENVI file lacks as zeros, also through a VRT."""
+    for name in dataset.files[1:] if dataset.driver == "VRT" else []:
+        if Path(name).suffix.lower() in (*ENVI_DATA, ".vrt"):
+            with suppress(RasterioError), rasterio.open(name) as part:
+                _check_whole(part)
+    header = dataset.tags(ns="ENVI") if dataset.driver == "ENVI" else {}
+    if header and header.get("file_compression", "0") == "0" and (file := located(dataset.name)).is_file():
+        pixel_bytes = dataset.count * dataset.width * dataset.height * np.dtype(dataset.dtypes[0]).itemsize
+        if size_of(file) < int(header.get("header_offset", 0)) + pixel_bytes:
+            raise InputError(f"{dataset.name} cannot be read: it is cut short. Copy or export it again.")
 
 
 def _open(path: str) -> Any:
@@ -46,8 +51,7 @@ def _open(path: str) -> Any:
         if not os.path.exists(path) and ":" not in path[2:] and not path.startswith("/vsi"):
             raise InputError(f"There is no file {path}.") from error
         raise InputError(f"{path} cannot be read as a raster. Save it as a GeoTIFF. GDAL says: {error}") from error
-    if dataset.driver == "ENVI" and _is_cut_short(dataset):
-        raise InputError(f"{path} cannot be read: it is cut short. Copy or export it again.")
+    _check_whole(dataset)
     return dataset
 
 

@@ -4,19 +4,19 @@ import glob
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from rasterio.enums import ColorInterp
 
 from ...errors import InputError
-from ..archives import is_hidden, is_zip, zip_members
+from ..archives import files_in, is_zip
 from .band_names import RGB, colours_named
-from .files import Files, NotImageryError
+from .files import ENVI_DATA, Files, NotImageryError
 from .source import Source
 from .vrt import stack
 
 RASTERS = (
-    *(".tif", ".tiff", ".jp2", ".j2k", ".png", ".jpg", ".jpeg", ".webp"),
+    *(".tif", ".tiff", ".jp2", ".j2k", ".png", ".jpg", ".jpeg", ".webp", ".bmp"),
     *(".img", ".bsq", ".bil", ".bip", ".ntf", ".ers", ".ecw", ".sid"),
 )
 SIDECARS = ".tfw", ".jgw", ".pgw", ".j2w", ".wld", ".prj", ".aux", ".aux.xml", ".ovr", ".msk", ".hdr", ".imd", ".rpb"
@@ -24,28 +24,28 @@ SIDECARS = ".tfw", ".jgw", ".pgw", ".j2w", ".wld", ".prj", ".aux", ".aux.xml", "
 
 def _rasters_among(paths: Iterable[str]) -> list[str]:
     """A VRT beside other rasters is mostly their mosaic, and would hold them twice."""
-    paths = [name for path in sorted(paths) for name in (zip_members(path) if is_zip(path) else [path])]
-    return [path for path in paths if path.lower().endswith(RASTERS)] or [
-        path for path in paths if path.lower().endswith(".vrt")
-    ]
+    paths = [name for path in sorted(paths) for name in files_in(path)]
+    described = {path[:-4] for path in paths if path.lower().endswith(".hdr")}
 
+    def is_raster(path: str) -> bool:
+        stem, suffix = os.path.splitext(path)
+        is_envi = suffix.lower() in ENVI_DATA and bool({path, stem} & described)
+        return is_envi or suffix.lower() in RASTERS
 
-def _inside(folder: str) -> list[str]:
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return [str(path) for path in files if not is_hidden(str(path.relative_to(folder)))]
+    return list(filter(is_raster, paths)) or [path for path in paths if path.lower().endswith(".vrt")]
 
 
 def _found_by(path: str) -> list[str] | None:
     """None if it is a raster's own name."""
     if os.path.isdir(path):
         # Some formats, such as Esri's grid and Zarr, are a folder.
-        return None if {"hdr.adf", ".zarray", ".zgroup"} & set(os.listdir(path)) else _rasters_among(_inside(path))
+        return None if {"hdr.adf", ".zarray", ".zgroup"} & set(os.listdir(path)) else _rasters_among(files_in(path))
     if is_zip(path):
         return _rasters_among([path])
     if os.path.exists(path) or glob.escape(path) == path or ":" in path[2:] or path.startswith("/vsi"):
         return None
     matches = glob.glob(path, recursive=True)
-    return _rasters_among({name for each in matches for name in (_inside(each) if os.path.isdir(each) else [each])})
+    return _rasters_among({name for each in matches for name in files_in(each)})
 
 
 def _raster_files(paths: Sequence[str]) -> dict[str, bool]:
@@ -81,7 +81,8 @@ def _stacked(paths: list[str], files: Files, bands: Sequence[int] | None) -> str
         with files.reading(path) as dataset:
             descriptions.append(f"{dataset.descriptions[0] or ''} {dataset.colorinterp[0].name}")
     names = [PurePath(path).stem for path in paths]
-    colours = next((each for each in map(colours_named, [descriptions, names]) if set(RGB) <= set(each)), [])
+    stated = map(colours_named, [descriptions, names, [PurePath(path).parent.name for path in paths]])
+    colours = next((each for each in stated if set(RGB) <= set(each)), [])
     if not (colours or bands):
         raise InputError(
             f"{', '.join(names)} are bands of one picture, and their names do not say which are red, green and blue. "

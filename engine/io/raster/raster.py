@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...frames import move_points
 from .files import Files
 from .georeference import converted_points, georeference, linearized
-from .vrt import filled_boxes
+from .samples import filled_boxes
 
 OUTLINE_PIECES = 16
 
@@ -30,7 +30,7 @@ class Raster:
     """A raster `on` a map, which is its own unless it is given. `supplied` is the user's CRS and pixel size for it.
 
     Attributes:
-        extent: its outline on the map, without the space between the files of a VRT.
+        extent: its outline on the map, without the empty space in a VRT or a large sparse GeoTIFF.
         map_from_pixels: as it is at the raster's middle, if the raster has another CRS or control points.
     """
 

@@ -1,21 +1,58 @@
-"""Small windows from all over a raster, and what they show. A decimated read would decode the whole file."""
+"""Where a raster has pixels, and what small windows from all over them show. A decimated read would decode them all."""
 
 import re
+from itertools import product
 from pathlib import PurePath
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from defusedxml.ElementTree import fromstring
 from rasterio.windows import Window
 
 from ...arrays import Array
-from .vrt import filled_boxes
 
 SAMPLE_PX = 64
 SMOOTH = 0.002
 """Of a band's range: how little the slope of terrain changes from one pixel to the next."""
 STEPPED = 2.7
 """The mean change of slope over its median. It is 1.3 to 2 in photographs, and over 3 in planes with steps between."""
+LEAST_SPAN = 32
+"""Deep imagery has more values than that, and heights in whole metres seldom do."""
 HEIGHT_WORDS = {"dem", "dsm", "dtm", "ndsm", "chm", "elevation"}
+LARGE_PIXELS, PROBES = 10**9, 8
+_BOXES = WeakKeyDictionary[Any, Array]()
+
+
+def _files_of_vrt(dataset: Any) -> list[list[float]]:
+    places = [fromstring(source).find("DstRect") for source in dataset.tags(1, ns="vrt_sources").values()]
+    keys = "xOff", "yOff", "xSize", "ySize"
+    return [] if None in places else [[float(at.get(key)) for key in keys] for at in places]
+
+
+def _blocks_of_sparse_tiff(dataset: Any) -> list[list[float]]:
+    """None unless it is large and mostly empty, since asking for every block takes seconds."""
+
+    def is_stored(row: int, column: int) -> bool:
+        return bool(dataset.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", bidx=1))
+
+    height, width = dataset.block_shapes[0]
+    rows, columns = range(-(-dataset.height // height)), range(-(-dataset.width // width))
+    probes = list(product(rows[:: len(rows) // PROBES + 1], columns[:: len(columns) // PROBES + 1]))
+    if dataset.width * dataset.height <= LARGE_PIXELS or np.mean([is_stored(*at) for at in probes]) > 0.25:
+        return []
+    return [[x * width, y * height, width, height] for y, x in product(rows, columns) if is_stored(y, x)]
+
+
+def filled_boxes(dataset: Any) -> Array:
+    """The (n, 4) left, top, right and bottom pixels of a VRT's files, a sparse GeoTIFF's blocks, or else the whole."""
+    if dataset not in _BOXES:
+        find = {"VRT": _files_of_vrt, "GTiff": _blocks_of_sparse_tiff}.get(dataset.driver)
+        places = np.reshape(find(dataset) if find else [], (-1, 2, 2))
+        boxes = places.cumsum(1).round().clip(0, dataset.shape[::-1]).astype(int).reshape(-1, 4)
+        boxes = boxes[(boxes[:, 2:] > boxes[:, :2]).all(1)]
+        _BOXES[dataset] = boxes if len(boxes) else np.array([[0, 0, dataset.width, dataset.height]])
+    return _BOXES[dataset]
 
 
 def sample_windows(dataset: Any, count: int) -> list[Window]:
@@ -69,4 +106,4 @@ def is_elevation(dataset: Any) -> bool:
     # A photograph that once had 8 bits can be as smooth, but skips values.
     if len(levels) <= 256 and (np.diff(levels) > 1).all():
         return False
-    return bool(np.mean([_is_surface(each, span) for each in windows]) >= 0.5)
+    return bool(span < LEAST_SPAN or np.mean([_is_surface(each, span) for each in windows]) >= 0.5)

@@ -88,12 +88,14 @@ class Source(Raster):
 
     @cached_property
     def fills(self) -> set[Colour]:
-        """The colours that a collar may have, by the nodata value and the corners.
+        """The colours that a collar may have, by the nodata value, the corners and the middles of the sides.
 
         Reading the last corner also shows that a file is cut short.
         """
         width, height = np.minimum(self.size, CORNER_PX).tolist()
-        places = product((0, self.size[1] - height), (0, self.size[0] - width))
+        right, bottom = self.size[0] - width, self.size[1] - height
+        places = list(product((0, bottom // 2, bottom), (0, right // 2, right)))
+        del places[4]
         with self._files.reading(self.path) as dataset:
             parts = [self.bands.read(dataset, (height, width), Window(x, y, width, height)) for y, x in places]
         fills = {tuple(part[0, 0].tolist()) for part, valid in parts if valid.all() and self._is_fill(part)}

@@ -123,12 +123,12 @@ class Stretch:
         return cv2.merge([table.take(values[..., band]) for band, table in enumerate(self._tables)])
 
 
-def _ranges(samples: dict[int, Array]) -> list[list[int]]:
-    """The samples of one data type, in groups that have one range."""
-    if len(samples) == 1 or _span_of_8_bits(np.concatenate(list(samples.values()))):
-        return [list(samples)]
+def _ranges(samples: Sequence[Array]) -> list[list[int]]:
+    """The samples, in groups that have one range."""
+    if len(samples) < 2 or _span_of_8_bits(np.concatenate(samples)):
+        return [list(range(len(samples)))]
     groups, raw = defaultdict(list), {}
-    for index, pixels in samples.items():
+    for index, pixels in enumerate(samples):
         if span := _span_of_8_bits(pixels):
             groups[f"{span[1] - span[0]:.2g}"].append(index)
         else:
@@ -139,10 +139,8 @@ def _ranges(samples: dict[int, Array]) -> list[list[int]]:
 
 
 def stretches(samples: Sequence[Array]) -> list[Stretch]:
-    """One for each raster's sample. Tiles of one type and range share theirs, so that no seam shows."""
+    """One for each raster's sample. Tiles of one range share theirs, so that no seam shows."""
     found: dict[int, Stretch] = {}
-    for kind in {sample.dtype for sample in samples}:
-        alike = {index: _without_collar(sample) for index, sample in enumerate(samples) if sample.dtype == kind}
-        for group in filter(None, _ranges(alike)):
-            found |= dict.fromkeys(group, Stretch.of(np.concatenate([samples[index] for index in group])))
+    for group in filter(None, _ranges(list(map(_without_collar, samples)))):
+        found |= dict.fromkeys(group, Stretch.of(np.concatenate([samples[index] for index in group])))
     return [found[index] for index in range(len(samples))]

@@ -9,7 +9,7 @@ from pyproj import CRS
 from ...arrays import Array
 from .reading import Polygons, Vector, read_polygons
 
-SAME_IOU = 0.7
+SAME_IOU = 0.5
 
 
 def _is_repeat(shapes: Array) -> Array:

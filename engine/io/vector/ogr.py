@@ -1,13 +1,14 @@
-"""The layers of the vector files that GDAL reads and writes, loose or in a zip."""
+"""The layers of the vector files that GDAL reads and writes, loose or in a zip or a folder."""
 
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,16 @@ import shapely
 from pyogrio._geometry import GEOMETRY_TYPES
 
 from ...arrays import Array
-from ..archives import is_zip, zip_members
+from ..archives import files_in, is_zip, located
 from .table import Table
 
-# pyogrio lacks a name for "any geometry, with Z", and would refuse the whole file.
-GEOMETRY_TYPES.setdefault(0x80000000, "Unknown")
+# pyogrio lacks names for "any geometry" with Z, M or both, and would refuse the whole file.
+GEOMETRY_TYPES.update(dict.fromkeys([0x80000000, 2000, 3000], "Unknown"))
+warnings.filterwarnings("ignore", r"Measured \(M\) geometry")
 
-ZIPPED = ".shp", ".gpkg", ".geojson", ".fgb", ".kml", ".gml", ".tab"
+LAYER_FILES = ".shp", ".gpkg", ".geojson", ".fgb", ".kml", ".gml", ".tab", ".mif"
+"""What counts in a zip or a folder."""
+CPG = ".cpg", ".CPG"
 QGIS_ROW = "mansard_row"
 """The primary key of the plugin's copy of a layer, in which the layer's own key is a field."""
 
@@ -89,27 +93,26 @@ class OgrLayer:
         return {"feature_id" if "id" in columns else "id": Table.of_dicts({"id": kind}, rows).columns["id"]}
 
 
-def _layers(path: str, neighbours: Collection[str]) -> Iterator[OgrLayer]:
-    """`neighbours` are the lower-case paths of the files beside it."""
-    stem, suffix = os.path.splitext(path.lower())
-    lacks_encoding = suffix == ".shp" and f"{stem}.cpg" not in neighbours
+def _layers(path: str) -> Iterator[OgrLayer]:
+    stem, suffix = os.path.splitext(path)
+    lacks_encoding = suffix.lower() in (".shp", ".dbf") and not any(located(stem + cpg).is_file() for cpg in CPG)
     return (OgrLayer(path, name, kind, lacks_encoding) for name, kind in pyogrio.list_layers(path) if kind)
 
 
 def ogr_layers(path: str) -> dict[str, OgrLayer]:
-    """Those that have geometry, by name. In a zip, a name that is used twice has its file's path before it."""
-    if not is_zip(path):
-        cpg = [os.path.splitext(path)[0] + suffix for suffix in (".cpg", ".CPG")]
-        return {layer.name: layer for layer in _layers(path, [name.lower() for name in cpg if os.path.exists(name)])}
-    members = zip_members(path)
-    files = [name for name in members if name.lower().endswith(ZIPPED)]
+    """Those that have geometry, by name. In a zip or a folder, a name that is used twice has its file's before it."""
+    if not (is_zip(path) or os.path.isdir(path)):
+        return {layer.name: layer for layer in _layers(path)}
+    members = files_in(path)
+    files = [name for name in members if name.lower().endswith(LAYER_FILES)]
     files += sorted({os.path.dirname(name) for name in members if name.lower().endswith(".gdbtable")})
-    layers = [layer for file in files for layer in _layers(file, set(map(str.lower, members)))]
+    layers = [layer for file in files for layer in _layers(file)]
     names = [layer.name for layer in layers]
-    return {
-        str(PurePosixPath(layer.path.rpartition("}/")[2] * (names.count(layer.name) > 1), layer.name)): layer
-        for layer in layers
-    }
+
+    def inner(layer: OgrLayer) -> str:
+        return layer.path.rpartition("}/")[2] if is_zip(path) else Path(layer.path).relative_to(path).as_posix()
+
+    return {layer.name if names.count(layer.name) == 1 else f"{inner(layer)}/{layer.name}": layer for layer in layers}
 
 
 def write_table(path: Path, table: Table, **options: Any) -> None:

@@ -15,6 +15,8 @@ from ...arrays import Array
 from ...errors import InputError
 from .table import Table
 
+PANDAS_INDEX = "__index_level_0__"
+
 
 def _text(value: Any) -> str:
     if isinstance(value, dict | list):
@@ -37,6 +39,16 @@ def _column(values: Any) -> Array:
     return np.array([None if value is None else _text(value) for value in values.to_pylist()], object)
 
 
+def _from_geoarrow(lists: Any, kind: shapely.GeometryType) -> Array:
+    """GeoArrow nests lists, of polygons' rings and of their points. A NULL becomes an empty shape."""
+    offsets: list[Array] = []
+    while not pa.types.is_struct(lists.type):
+        offsets.insert(0, np.append(0, np.cumsum(np.asarray(pc.list_value_length(lists).fill_null(0)), dtype=int)))
+        lists = pc.list_flatten(lists)
+    points = np.column_stack([np.asarray(pc.struct_field(lists, axis)) for axis in "xy"])
+    return np.asarray(shapely.from_ragged_array(kind, points, offsets))
+
+
 class ParquetLayer:
     """Is read a batch at a time, so that a country's file takes no more memory than the part that is wanted."""
 
@@ -49,11 +61,12 @@ class ParquetLayer:
             self._geometry, about = geo["primary_column"], geo["columns"][geo["primary_column"]]
         except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} cannot be read as GeoParquet: it is cut short, or has no geometry.") from error
-        if about.get("encoding") != "WKB":
-            raise InputError(f"The geometry of {path} is not encoded as WKB. Export it so, or as a GeoPackage.")
+        self._encoding = str(about.get("encoding")).upper()
+        if self._encoding not in ("WKB", "POLYGON", "MULTIPOLYGON"):
+            raise InputError(f"{path} has no layer of polygons.")
         self._crs, self._box = about.get("crs", "OGC:CRS84"), about.get("covering", {}).get("bbox")
-        spatial = {*geo["columns"], self._box["xmin"][0] if self._box else ""}
-        self._fields = [name for name in self._file.schema.names if name not in spatial]
+        others = {*geo["columns"], self._box["xmin"][0] if self._box else "", PANDAS_INDEX}
+        self._fields = [name for name in self._file.schema.names if name not in others]
 
     def info(self) -> dict[str, Any]:
         crs = self._crs and CRS.from_user_input(self._crs).to_wkt()
@@ -83,4 +96,6 @@ class ParquetLayer:
         return Table(self._shapes(table), {name: _column(table[name]) for name in fields})
 
     def _shapes(self, rows: Any) -> Array:
+        if self._encoding != "WKB":
+            return _from_geoarrow(rows[self._geometry], shapely.GeometryType[self._encoding])
         return np.asarray(shapely.force_2d(shapely.from_wkb(np.asarray(rows[self._geometry]), on_invalid="fix")))

@@ -164,7 +164,7 @@ class VectorFile:
 
 
 def _layers(path: str) -> Mapping[str, Any]:
-    if not path.lower().endswith((".parquet", ".geoparquet")):
+    if not path.lower().endswith((".parquet", ".geoparquet", ".pq", ".gpq")):
         return ogr_layers(path)
     # pyarrow is slow to import.
     from .parquet import ParquetLayer

@@ -2,7 +2,14 @@ import json
 
 import pytest
 from osgeo import gdal
-from qgis.core import QgsRectangle, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayer,
+)
 
 SQUARE = {"type": "Polygon", "coordinates": [[[3, 55], [3.001, 55], [3, 55.001], [3, 55]]]}
 
@@ -13,13 +20,18 @@ def geojson(path, ids, properties):
     return path
 
 
-def copied(source, folder):
-    from mansard.plugin.client.vectors import Vectors
-
-    layer = QgsVectorLayer(str(source))
-    Vectors(layer).save(folder / "copy.gpkg", "footprints", layer.crs(), QgsRectangle(), lambda: False)
+def saved(vectors, folder, crs="EPSG:4326", box=()):
+    vectors.save(
+        folder / "copy.gpkg", "footprints", QgsCoordinateReferenceSystem(crs), QgsRectangle(*box), lambda: False
+    )
     file = gdal.OpenEx(str(folder / "copy.gpkg"))
     return [feature.items() for feature in file.GetLayer()]
+
+
+def copied(source, folder, *where):
+    from mansard.plugin.client.vectors import Vectors
+
+    return saved(Vectors(QgsVectorLayer(str(source))), folder, *where)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +45,34 @@ def copied(source, folder):
 )
 def test_a_copy_keeps_a_geojson_features_id(tmp_path, ids, properties, rows):
     assert copied(geojson(tmp_path / "a.geojson", ids, properties), tmp_path) == rows
+
+
+def test_selected_features_keep_their_geojson_id(tmp_path):
+    from mansard.plugin.processing.parameters import Values
+    from mansard.plugin.processing.roofs import RoofsAlgorithm
+
+    layer, project = QgsVectorLayer(str(geojson(tmp_path / "a.geojson", [7, 9, 11], {"n": 1}))), QgsProject()
+    project.addMapLayer(layer).selectByIds([9])
+    (context := QgsProcessingContext()).setProject(project)
+    chosen = {"FOOTPRINTS": QgsProcessingFeatureSourceDefinition(layer.id(), True)}
+    (algorithm := RoofsAlgorithm(None)).initAlgorithm()
+    assert saved(Values(algorithm, chosen, context).footprints(), tmp_path) == [{"n": 1, "id": 9}]
+
+
+@pytest.mark.parametrize(
+    ("longitudes", "crs", "box", "count"),
+    [
+        ([179.999, -179.999, 180.002], "EPSG:4326", (179.99, -16.81, 180.01, -16.79), 3),
+        ([179.999, -179.999], "EPSG:32760", (819_000, 8_139_000, 821_000, 8_141_000), 2),
+        ([185], "EPSG:4326", (-175.01, -16.81, -174.99, -16.79), 1),
+        ([3, 4], "EPSG:4326", (2.99, -16.81, 3.01, -16.79), 1),
+    ],
+)
+def test_a_box_loses_no_footprints_beyond_180_degrees(tmp_path, longitudes, crs, box, count):
+    rings = [[[x, -16.8], [x + 1e-4, -16.8], [x, -16.7999], [x, -16.8]] for x in longitudes]
+    features = [{"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [ring]}} for ring in rings]
+    (path := tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    assert len(copied(path, tmp_path, crs, box)) == count
 
 
 def test_a_copy_keeps_a_geopackages_primary_key(tmp_path):

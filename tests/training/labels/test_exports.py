@@ -52,12 +52,14 @@ def runs(*painted):
     return {"segmentation": {"size": [150, 200], "counts": np.diff([0, *changes, mask.size]).tolist()}, "iscrowd": 1}
 
 
-@pytest.mark.parametrize("name", ["window_damaged", "Window (boarded)", "BrokenWindow", "WINDOW-2", "window, no glass"])
+@pytest.mark.parametrize(
+    "name", ["window_damaged", "Window (boarded)", "BrokenWindow", "WINDOW-2", "shopwindow", "window, no glass"]
+)
 def test_a_kind_of_window_is_a_window(read, name):
     labels = [{"bbox": box, "category_id": kind} for box, kind in ((A, 0), (B, 1), (A, 1), ([0, 100, 90, 9], 2))]
-    found = read(*labels, names=["window", name, "window_sill"])
+    found = read(*labels, names=["window", name, "windowsill"])
     assert boxes(found.complete) == BOTH
-    assert "1 of the class window_sill, 1 repeated windows" in found.summary()
+    assert "1 of the class windowsill, 1 repeated windows" in found.summary()
 
 
 def test_mansards_own_predictions_count_only_once_reviewed(read):
@@ -99,6 +101,13 @@ def test_label_studio_sizes_that_are_null_or_on_their_side(read, tmp_path):
     stretched = {"segmentation": [[15, 40, 45, 40, 45, 120, 15, 120]]}
     assert boxes(read(stretched, {"bbox": B}, info={"contributor": "Label Studio"}, **stored).complete) == BOTH
     assert read({"bbox": [10, 160, 30, 30]}, **stored).skipped.causes == ["photos of another shape than their labels"]
+
+
+@pytest.mark.parametrize("name", ["job.zip", "annotations.xml", "project-1.json"])
+def test_a_tools_own_format_is_refused_with_the_way_out(tmp_path, name):
+    (tmp_path / name).write_text('[{"annotations": []}]')
+    with pytest.raises(InputError, match="export as COCO"):
+        read_window_labels([tmp_path / name])
 
 
 def test_numbers_as_text_and_numbers_that_are_none(read):

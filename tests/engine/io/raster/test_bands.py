@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import rasterio
@@ -35,7 +37,24 @@ def test_a_satellites_sidecar_gives_the_order(scene, tmp_path, order, sidecar):
     assert (image == scene.pixels).all() and not remarks
 
 
-@pytest.mark.parametrize("names", [["NIR", "B", "G", "R"], ["Red edge", "B2 (Blue)", "SR_B3_green", "Band 4: red"]])
+@pytest.mark.parametrize("given", ["in", "order.zip"])
+def test_a_scenes_sidecar_gives_the_order_of_its_tiles(scene, tmp_path, given):
+    (folder := tmp_path / "in").mkdir()
+    save(scene, folder / "19MAY-M2AS_R1C2-05_P001.TIF", [2, 1, 0, 3])
+    (folder / "19MAY-M2AS-05_P001.IMD").write_text(imd("BGRN")[1], newline="\r\n")
+    shutil.make_archive(tmp_path / "order", "zip", folder)
+    assert (view(scene, tmp_path / given)[0] == scene.pixels).all()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["NIR", "B", "G", "R"],
+        ["Red edge", "B2 (Blue)", "SR_B3_green", "Band 4: red"],
+        ["NIRBand", "BlueBand", "GreenBand", "RedBand"],
+        ["842 nm", "475 nm", "560nm", "668.5 nm"],
+    ],
+)
 def test_names_give_the_order(scene, tmp_path, names):
     assert (view(scene, save(scene, tmp_path / "a.tif", [3, 2, 1, 0], names))[0] == scene.pixels).all()
 
@@ -58,7 +77,9 @@ def test_a_guessed_order_is_remarked_on(scene, tmp_path):
         ("a.tif", ["Red", "Green", "NIR"]),
         ("a.tif", ["Near infrared", "Red", "Green"]),
         ("IMG_NED_R1C1.TIF", None),
-        ("ortho_cir.tif", None),
+        ("a.tif", ["NearInfraRed", "Red", "Green"]),
+        ("a.tif", ["Green", "Red", "RE"]),
+        ("ortho_cir_2020.tif", None),
     ],
 )
 def test_infrared_is_not_read_as_a_colour_unasked(scene, tmp_path, name, names):
@@ -71,11 +92,14 @@ def test_infrared_is_not_read_as_a_colour_unasked(scene, tmp_path, name, names):
     ("names", "descriptions"),
     [
         (["red_river_blue", "red_river_green", "red_river_nir", "red_river_r"], [None] * 4),
+        (["sceneBlue", "sceneGreen", "sceneNIR", "sceneRed"], [None] * 4),
+        (["blue/a", "green/a", "nir/a", "red/a"], [None] * 4),
         (["B1", "B2", "B3", "B4"], ["blue", "green", "nir", "red"]),
     ],
 )
 def test_a_file_for_each_band_is_one_picture(scene, tmp_path, names, descriptions):
     for name, band, description in zip(names, [2, 1, 3, 0], descriptions, strict=True):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         save(scene, tmp_path / f"{name} & co.tif", [band], [description])
     assert (view(scene, tmp_path)[0] == scene.pixels).all()
 
@@ -88,12 +112,12 @@ def test_files_of_bands_that_have_no_names_need_an_order(scene, tmp_path):
     assert (view(scene, *paths, bands=[1])[0] == scene.pixels[2]).all()
 
 
-@pytest.mark.parametrize("ground_cm", [0, 20_000])
-def test_heights_in_centimetres_are_no_imagery(scene, tmp_path, ground_cm):
+@pytest.mark.parametrize(("ground_cm", "unit_cm"), [(0, 1), (20_000, 1), (20_097, 100)])
+def test_heights_in_whole_numbers_are_no_imagery(scene, tmp_path, ground_cm, unit_cm):
     rows, columns = np.indices((480, 960))
     roofs = (400 + 12 * abs(rows % 80 - 25)) * (rows % 80 < 50) * (columns % 90 < 50)
     heights = ground_cm + roofs + np.random.default_rng(0).integers(0, 6, roofs.shape)
     with pytest.raises(InputError, match="elevation model"):
-        view(scene, scene.save(tmp_path / "a.tif", heights[None].astype(np.uint16)))
+        view(scene, scene.save(tmp_path / "a.tif", (heights[None] // unit_cm).astype(np.uint16)))
     with pytest.raises(InputError, match="one value throughout"):
         view(scene, scene.save(tmp_path / "a.tif", np.zeros((1, 99, 99), np.uint16)))

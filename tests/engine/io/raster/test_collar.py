@@ -12,12 +12,15 @@ def collared(scene, colour):
     return np.where(BEYOND, np.reshape(colour, (-1, 1, 1)), scene.pixels).astype(np.uint8)
 
 
-@pytest.mark.parametrize(("kind", "nodata"), [("uint8", 0), ("uint8", 255), ("uint16", 0), ("uint16", 65535)])
-def test_a_nodata_value_punches_out_no_white_roofs_or_shadows_even_at_the_rim(scene, tmp_path, kind, nodata):
+@pytest.mark.parametrize(
+    ("kind", "white", "nodata"),
+    [("uint8", 255, 0), ("uint8", 255, 255), ("uint16", 65535, 0), ("uint16", 65535, 65535), ("float32", 255, 255)],
+)
+def test_a_nodata_value_punches_out_no_white_roofs_or_shadows_even_at_the_rim(scene, tmp_path, kind, white, nodata):
     pixels = scene.pixels.copy()
     pixels[:, 100:130, 100:400] = pixels[:, -30:, 300:360] = 0
     pixels[:, 200:300, 300:400] = pixels[:, :80, :100] = 255
-    deep = pixels.astype(kind) * (np.iinfo(kind).max // 255)
+    deep = pixels.astype(kind) * (white // 255)
     image, valid, _ = view(scene, scene.save(tmp_path / "a.tif", deep, nodata=nodata))
     assert valid.all() and (image == pixels).all()
 
@@ -43,6 +46,11 @@ def test_nor_does_the_fringe_that_jpeg_gives_it(scene, tmp_path, colour, options
     image, valid, _ = view(scene, first, scene.raster)
     assert valid.all() and (image == scene.pixels)[:, BEYOND].all()
     assert view(scene, first)[1][COLUMNS < 372 + ROWS / 2].all()
+
+
+def test_a_collar_need_not_reach_a_corner(scene, tmp_path):
+    notched = np.where(abs(COLUMNS - 480) < 200 - ROWS, np.uint8(254), scene.pixels)
+    assert (view(scene, scene.save(tmp_path / "a.tif", notched), scene.raster)[0] == scene.pixels).all()
 
 
 def test_a_sliver_along_the_rim_is_a_collar(scene, tmp_path):

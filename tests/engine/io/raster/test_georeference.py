@@ -1,6 +1,7 @@
 import numpy as np
 import pyproj.network
 import pytest
+import rasterio
 from affine import Affine
 from imagery import raw_counts, view
 from mansard import InputError
@@ -9,6 +10,7 @@ from mansard.engine.io.raster.mosaic import open_mosaic
 from pyproj import CRS
 from rasterio.control import GroundControlPoint
 from rasterio.rpc import RPC
+from rasterio.windows import Window
 
 DEGREES = Affine.scale(2e-6, -2e-6)
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -87,3 +89,15 @@ def test_the_space_between_the_files_of_a_vrt_is_no_part_of_it(scene, tmp_path):
     with open_mosaic([tmp_path / "far.vrt"]) as mosaic:
         assert mosaic.map_extent.area == pytest.approx(2 * 192 * 96)
     assert abs(view(scene, tmp_path / "far.vrt")[0] - view(scene, tmp_path / "a.tif")[0]).mean() < 5
+
+
+def test_the_empty_blocks_of_a_large_sparse_geotiff_are_no_part_of_it(scene, tmp_path):
+    layout = {"count": 3, "dtype": "uint16", "crs": "EPSG:32631", "tiled": True, "sparse_ok": True}
+    with rasterio.open(
+        tmp_path / "a.tif", "w", width=40_000, height=40_000, transform=scene.transform, **layout
+    ) as file:
+        for corner in 0, 128 * 256:
+            file.write(scene.pixels * np.uint16(16), window=Window(corner, corner, 960, 480))
+    with open_mosaic([tmp_path / "a.tif"]) as mosaic:
+        assert mosaic.map_extent.area == pytest.approx(2 * 1024 * 512 * 0.2**2)
+    assert abs(view(scene, tmp_path / "a.tif")[0] - scene.pixels).max() <= 1

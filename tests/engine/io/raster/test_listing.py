@@ -1,4 +1,5 @@
 import shutil
+from zipfile import ZipFile
 
 import numpy as np
 import PIL.Image
@@ -65,3 +66,26 @@ def test_a_raster_of_any_format_that_is_cut_short_is_refused(scene, tmp_path, na
     largest.write_bytes(largest.read_bytes()[: largest.stat().st_size * 4 // 5])
     with pytest.raises(InputError, match="cannot be read"):
         view(scene, tmp_path / name, crs="EPSG:32631")
+
+
+@pytest.mark.parametrize(("name", "driver"), [("é a.tif", "GTiff"), ("a.dat", "ENVI"), ("a", "ENVI")])
+def test_a_zip_may_hold_just_one_raster_and_lie_beside_others(scene, tmp_path, name, driver):
+    (folder := tmp_path / "in").mkdir()
+    scene.save(folder / name, driver=driver)
+    with ZipFile(tmp_path / "a.zip", "w") as archive, ZipFile(tmp_path / "terms.zip", "w") as terms:
+        terms.writestr("terms.txt", "no raster")
+        for file in folder.iterdir():
+            archive.write(file, file.name)
+    for given in "a.zip", "*.zip", "in":
+        assert (view(scene, tmp_path / given)[0] == scene.pixels).all()
+
+
+@pytest.mark.parametrize("given", ["order.zip", "in/a.vrt", "in/b.vrt"])
+def test_an_envi_file_that_is_cut_short_is_refused_inside_a_zip_or_a_vrt(scene, tmp_path, given):
+    (folder := tmp_path / "in").mkdir()
+    rasterio.shutil.copy(pixels := scene.save(folder / "a.dat", driver="ENVI"), folder / "a.vrt", driver="VRT")
+    (folder / "b.vrt").write_text((folder / "a.vrt").read_text().replace("a.dat", "a.vrt"))
+    pixels.write_bytes(pixels.read_bytes()[:-1000])
+    shutil.make_archive(tmp_path / "order", "zip", folder)
+    with pytest.raises(InputError, match=r"a\.dat cannot be read: it is cut short"):
+        view(scene, tmp_path / given)

@@ -30,10 +30,10 @@ def test_tiles_may_differ_in_type_and_range(scene, tmp_path, depths):
     assert abs(view(scene, *tiles)[0] - scene.pixels).max() <= 1
 
 
-@pytest.mark.parametrize(("gain", "stretches"), [(1, 1), (16, 2)])
+@pytest.mark.parametrize(("gain", "stretches"), [(np.uint16(1), 1), (np.float32(1), 1), (np.uint16(16), 2)])
 def test_raw_tiles_share_a_stretch_unless_their_ranges_differ(scene, tmp_path, gain, stretches):
     counts = raw_counts(scene.pixels)
-    image, _, remarks = view(scene, *halves(scene, tmp_path, counts, counts * np.uint16(gain)))
+    image, _, remarks = view(scene, *halves(scene, tmp_path, counts, counts * gain))
     assert abs(image - view(scene, scene.save(tmp_path / "whole.tif", counts))[0]).mean() < 15
     assert remarks.count("The stretch from black to white is red") == stretches
 

@@ -77,11 +77,14 @@ def test_a_layer_with_no_crs_is_refused_until_it_is_given(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("boxes", [False, True])
-def test_geoparquet_gives_the_polygons_that_are_near_with_their_attributes(tmp_path, boxes):
+@pytest.mark.parametrize("encoding", ["WKB", "geoarrow"])
+def test_geoparquet_gives_the_polygons_that_are_near_with_their_attributes(tmp_path, boxes, encoding):
     columns = {"id": pandas.array([2**60 + 1, None, 3], "Int64"), "names": [{"primary": "Ærø"}, None, None]}
     columns |= {"use": pandas.Categorical(["shop", None, "shop"]), "built": [date(1930, 1, 2), None, None]}
     frame = geopandas.GeoDataFrame(columns, geometry=PLOTS, crs=UTM).to_crs(4326)
-    frame.to_parquet(path := tmp_path / "a.parquet", write_covering_bbox=boxes, row_group_size=1)
+    frame.to_parquet(
+        path := tmp_path / "a.parquet", write_covering_bbox=boxes, row_group_size=1, geometry_encoding=encoding
+    )
     polygons = read_polygons(path, UTM, PLOTS[0].buffer(15))
     assert shapely.hausdorff_distance(polygons.shapes, PLOTS[:2]).max() < 0.01
     assert {name: column.tolist() for name, column in polygons.columns.items()} == {
@@ -96,16 +99,30 @@ def test_geoparquet_gives_the_polygons_that_are_near_with_their_attributes(tmp_p
         read_polygons(path, UTM)
 
 
+def test_geoarrow_keeps_parts_and_holes_and_passes_over_nulls(tmp_path):
+    yard = PLOTS[0].difference(PLOTS[0].buffer(-3))
+    shapes = shapely.force_3d([None, shapely.MultiPolygon([yard, PLOTS[1]]), PLOTS[2]], 7)
+    geopandas.GeoDataFrame(geometry=shapes, crs=UTM).to_parquet(tmp_path / "a.pq", geometry_encoding="geoarrow")
+    polygons = read_polygons(tmp_path / "a.pq", UTM)
+    assert polygons.rows.tolist() == [1, 1, 2] and shapely.equals(polygons.shapes, [yard, *PLOTS[1:]]).all()
+
+
 @pytest.mark.parametrize(("name", "inner"), [("a.ZIP", "a.shp"), ("a.zip", "data/x/a.shp"), ("a.zip", "data/a.gpkg")])
-def test_a_zipped_layer_is_found_at_any_depth(tmp_path, name, inner):
+def test_a_layer_in_a_zip_or_a_folder_is_found_at_any_depth(tmp_path, name, inner):
     (path := tmp_path / "in" / inner).parent.mkdir(parents=True)
     save(path)
     with ZipFile(tmp_path / name, "w") as archive:
         archive.writestr(f"__MACOSX/._{path.name}", "not a layer")
         for file in path.parent.iterdir():
             archive.write(file, file.relative_to(tmp_path / "in"))
-    for vector in tmp_path / name, f"{tmp_path / name}:a":
+    for vector in tmp_path / name, f"{tmp_path / name}:a", tmp_path / "in":
         assert list(read_polygons(vector, UTM, NEAR).columns["Name"]) == ["Ærø", "屋", "c"]
+
+
+def test_a_zip_may_hold_just_one_file(tmp_path):
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(save(tmp_path / "a.geojson"), "plots é.geojson")
+    assert shapely.equals(read_polygons(tmp_path / "a.zip", UTM).shapes, PLOTS).all()
 
 
 @pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1"])
@@ -113,13 +130,15 @@ def test_a_shapefile_that_does_not_state_its_encoding_keeps_its_text(tmp_path, e
     frame = geopandas.GeoDataFrame({"größe": ["Müller"]}, geometry=PLOTS[:1], crs=UTM)
     frame.to_file(path := tmp_path / "a.shp", encoding=encoding)
     path.with_suffix(".cpg").unlink()
-    assert read_polygons(path, UTM).columns == {"größe": "Müller"}
+    assert read_polygons(path, UTM).columns == read_polygons(tmp_path, UTM).columns == {"größe": "Müller"}
 
 
-def test_a_geopackage_of_any_geometry_with_z_is_read(tmp_path):
+@pytest.mark.filterwarnings("ignore:Measured")
+@pytest.mark.parametrize("dimensions", ["z = 1", "m = 1", "z = 1, m = 1"])
+def test_a_geopackage_of_any_geometry_with_z_or_m_is_read(tmp_path, dimensions):
     path = save(tmp_path / "a.gpkg", list(shapely.force_3d(PLOTS, 7)), geometry_type="Unknown")
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE gpkg_geometry_columns SET z = 1")
+        database.execute(f"UPDATE gpkg_geometry_columns SET {dimensions}")
     assert shapely.equals(read_polygons(path, UTM).shapes, PLOTS).all()
 
 
@@ -157,7 +176,7 @@ def test_a_time_with_no_zone_is_text_since_a_geopackages_times_are_in_utc(tmp_pa
 
 
 def test_footprints_that_are_listed_twice_count_once(tmp_path):
-    redrawn, annex = shapely.affinity.translate(PLOTS[0], 0.4, 0.2), PLOTS[0].buffer(-3)
+    redrawn, annex = shapely.affinity.translate(PLOTS[0], 1.5, 1), PLOTS[0].buffer(-3)
     footprints = read_footprints(save(tmp_path / "a.gpkg", [PLOTS[0], PLOTS[0].reverse(), redrawn, annex]), UTM, NEAR)
     assert (footprints.rows.tolist(), footprints.features, footprints.repeats) == ([0, 3], 2, 2)
 
