@@ -74,7 +74,7 @@ def train(
             help="Where every building has a label. Only there does the model learn what is not a building.",
         ),
     ] = None,
-    polygons: Annotated[LabelKind | None, Option(help="What the polygons are, if their shapes mislead.")] = None,
+    polygons: Annotated[LabelKind | None, Option(help="What the polygons are, if their shapes do not tell.")] = None,
     bands: Bands = None,
     stretch: Stretch = None,
     crs: Crs = None,

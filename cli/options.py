@@ -1,13 +1,16 @@
 """The options that commands share, and the forms that their values take."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Option
 
 from ..engine.errors import InputError
 from ..engine.roofs.detail import Detail
+
+Number = TypeVar("Number", int, float)
 
 
 class DeviceName(StrEnum):
@@ -68,18 +71,20 @@ def parse_area(text: str) -> str | list[float]:
         return text
 
 
-def parse_bands(text: str) -> list[int]:
+def parse_numbers(text: str, kind: Callable[[str], Number], takes: str) -> list[Number]:
+    """`takes` begins the refusal."""
     try:
-        return [int(number) for number in text.split(",")]
+        return [kind(number) for number in text.split(",")]
     except ValueError:
-        raise InputError(f"--bands takes band numbers, such as 3,2,1, not {text!r}.") from None
+        raise InputError(f"{takes}, not {text!r}.") from None
+
+
+def parse_bands(text: str) -> list[int]:
+    return parse_numbers(text, int, "--bands takes band numbers, such as 3,2,1")
 
 
 def parse_stretch(text: str) -> list[float]:
-    try:
-        return [float(number) for number in text.split(",")]
-    except ValueError:
-        raise InputError(f"--stretch takes the values of black and white, such as 120,1600, not {text!r}.") from None
+    return parse_numbers(text, float, "--stretch takes the values of black and white, such as 120,1600")
 
 
 def parse_dataset(text: str, default: Detail) -> tuple[Path, Detail]:

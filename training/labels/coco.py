@@ -61,7 +61,7 @@ def _shape(label: Json) -> Any:
 
 
 def _add(annotation: Annotation, label: Json, has_only_crowds: bool) -> None:
-    """COCO's crowds are unlabelled ground. But CVAT, which writes `attributes`, marks each painted mask as a crowd."""
+    """COCO's crowds are left unlabelled. But CVAT, which writes `attributes`, marks each painted mask as a crowd."""
     shape = _shape(label)
     if not _is_set(label.get("iscrowd")) or shape is None:
         annotation.windows.append(shape)
