@@ -12,6 +12,8 @@ import rasterio
 import shapely
 from rasterio.errors import RasterioError
 
+from ..errors import InputError
+from ..frames import move_shapes
 from ..io.outputs import drafting, writing
 from ..io.provenance import read_metadata
 from ..io.vector import geopackage
@@ -21,10 +23,13 @@ from ..roofs.inputs import RoofInputs
 from ..roofs.job import RoofJob, open_files
 from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
+from ..roofs.pipeline import read_and_place
 from ..roofs.progress import Progress
 from ..roofs.provenance import record_run
+from ..roofs.reconstruction.overlaps import Neighbourhood
 from ..roofs.storage.schema import ROOF_LAYERS
 from ..roofs.storage.tables import RoofTables
+from ..roofs.types import Detection
 from ..roofs.update.planning import plan_update
 from .editing import packed_edits
 from .messages import Emit, packed, throttled
@@ -118,6 +123,20 @@ def pick(emit: Emit, area: str, placed: list[str], output: str | None, **options
         return packed(tables([roof], None))
 
 
+def read_outline(emit: Emit, area: str, **options: Any) -> dict[str, Any]:
+    """The features of the roof whose outline, as a person has corrected it, is `area`."""
+    with open_files(inputs := _inputs(area=None, **options)) as (mosaic, elevation):
+        if not mosaic.map_extent.intersects((outline := shapely.from_wkb(area)).point_on_surface()):
+            raise InputError("That roof is outside the imagery.")
+        mosaic.focus_on(outline)
+        found = [Detection(move_shapes(mosaic.ground_from_map, outline), footprint=0)]
+        predictor = load_roof_models(inputs.model, inputs.device).predictor
+        (roofs,) = read_and_place(mosaic, found, predictor, inputs.detail, Neighbourhood(mosaic.extent))
+        if not roofs or roofs[0].source == "fallback":
+            raise InputError("The model makes out no faces there. Add the ridges with Edit.")
+        return packed(RoofTables(mosaic, {}, elevation)(roofs[:1], None))
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "warm_up": warm_up,
     "can_open": can_open,
@@ -125,4 +144,5 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "stream_roofs": stream_roofs,
     "update_roofs": update_roofs,
     "pick": pick,
+    "read_outline": read_outline,
 }

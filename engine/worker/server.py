@@ -17,7 +17,7 @@ from typing import Any
 
 from ..errors import InputError
 
-MODULES = "editing", "measurement", "export", "roofs", "outlines", "changes", "facades"
+MODULES = "editing", "measurement", "export", "roofs", "changes", "facades"
 """Those with `OPERATIONS`. Each is imported when it is first needed, and those that need no torch come first."""
 
 
