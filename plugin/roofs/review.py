@@ -73,7 +73,8 @@ class Review:
 
     def left(self) -> int:
         with self._unreviewed() as layer:
-            return int(layer.GetFeatureCount())
+            # In a rectangle, GDAL's own count takes in each building whose box reaches it.
+            return sum(1 for _ in layer) if self.area else int(layer.GetFeatureCount())
 
     def current(self) -> QgsFeature | None:
         """None if it has been merged or deleted meanwhile."""
@@ -83,13 +84,13 @@ class Review:
     def _look(self) -> None:
         """Notes each waiting building's confidence and, in an area, its place in metres."""
         x, y = metres_per_unit(self.store.crs, self.area.boundingBox().center()) if self.area else (0, 0)
-        visited = set(self.visited)
         with self._unreviewed() as layer:
             for each in layer:
-                if each.GetFID() not in visited:
-                    west, east, south, north = each.GetGeometryRef().GetEnvelope() if self.area else (0, 0, 0, 0)
-                    place = complex(x * (west + east) / 2, y * (south + north) / 2)
-                    self._waiting[each.GetFID()] = each["confidence"], place
+                west, east, south, north = each.GetGeometryRef().GetEnvelope() if self.area else (0, 0, 0, 0)
+                place = complex(x * (west + east) / 2, y * (south + north) / 2)
+                self._waiting[each.GetFID()] = each["confidence"], place
+        if self.visited and len(self._waiting) > 1:
+            self._waiting.pop(self.visited[-1], None)
 
     def _best(self) -> int:
         """A walk through an area starts in its north-west."""
@@ -101,7 +102,7 @@ class Review:
         return min(waiting, key=lambda fid: abs(waiting[fid][1] - here))
 
     def forward(self) -> bool:
-        """Returns whether there was a building to go on to."""
+        """Returns whether there was a building to go on to. Those that were skipped come round again at the end."""
         while self.position + 1 == len(self.visited):
             if not self._waiting:
                 self._look()

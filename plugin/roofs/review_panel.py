@@ -76,9 +76,8 @@ class ReviewPanel(QWidget):
         if back:
             review.back()
         elif not review.forward():
-            left = self._count(review)
-            done = FINISHED if review.area else "No building waits for a verdict."
-            self._stop(f"That was the last building. You skipped {left:,}." if left else done)
+            self._count(review)
+            self._stop(FINISHED if review.area else "No building waits for a verdict.")
             return
         if building := review.current():
             self.keys.point_at(building.geometry(), review.store.crs, zoom=True)

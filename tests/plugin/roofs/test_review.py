@@ -1,6 +1,7 @@
 import pytest
-from driver import features
-from qgis.core import QgsGeometry, QgsProject
+from driver import features, polygon_layer
+from qgis import utils
+from qgis.core import QgsGeometry, QgsProject, QgsRectangle
 from qgis.PyQt.QtCore import Qt
 
 
@@ -58,6 +59,25 @@ def test_an_area_goes_nearest_next_and_becomes_complete_for_training(app, panel,
     assert all(complete.contains(outline) for outline in scene.outlines)
     QgsProject.instance().clear()
     assert form.complete.way.currentText() == "Nowhere"
+
+
+def test_skipped_buildings_come_round_again_and_one_beside_the_area_does_not_count(app, panel):
+    buildings = [each.geometry() for each in app.shown("buildings")]
+    slanted = max(buildings, key=lambda each: sum(each.centroid().asPoint()))
+    box = slanted.boundingBox()
+    view = QgsRectangle(box.xMinimum() - 200, box.yMinimum() - 200, box.xMinimum() + 0.1, box.yMinimum() + 0.1)
+    area = polygon_layer([QgsGeometry.fromRect(view)])
+    inside = sum(each.intersects(QgsGeometry.fromRect(view)) for each in buildings)
+    assert inside and not slanted.intersects(QgsGeometry.fromRect(view))
+    area.selectAll()
+    utils.iface.setActiveLayer(area)
+    app.choose(panel.area.way, "selection")
+    app.press(panel.toggle)
+    app.press(panel.buttons["N"])
+    for left in range(inside, 0, -1):
+        assert panel.caption.text().startswith(f"{left} left")
+        app.press(panel.buttons["A"])
+    assert "finished" in panel.caption.text()
 
 
 def test_a_box_accepts_what_waits_in_it_as_one_step(app, panel, scene):
