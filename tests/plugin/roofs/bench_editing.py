@@ -1,4 +1,7 @@
-"""The processor time of an edit among 100,000 buildings: scripts/test-plugin tests/plugin/roofs/bench_editing.py -s"""
+"""The time of an edit among 100,000 buildings: scripts/test-plugin tests/plugin/roofs/bench_editing.py -s
+
+Drawing the map is left out. MANSARD_LARGE names a file in which the buildings are kept for the next time.
+"""
 
 import os
 import time
@@ -26,6 +29,11 @@ def repeated(source, target):
         gdal.VectorTranslate(str(target), file, layerName=name, SQLStatement=sql, accessMode="append")
 
 
+def busy(engine):
+    stats = Path(f"/proc/{engine.worker.process.pid}/task").glob("*/schedstat") if engine.worker else []
+    return sum(int(each.read_text().split()[0]) for each in stats) / 1e9
+
+
 def test_edits(app, scene, tmp_path):
     from mansard.plugin.roofs.review import judge
 
@@ -38,10 +46,8 @@ def test_edits(app, scene, tmp_path):
     app.canvas.setRenderFlag(False)
 
     def clock():
-        """QGIS's and the editing process's."""
-        worker = controller.edits.engine.worker
-        stats = Path(f"/proc/{worker.process.pid}/task").glob("*/schedstat") if worker else []
-        return time.process_time(), sum(int(each.read_text().split()[0]) for each in stats) / 1e9
+        """On the wall, and of the processor: for QGIS, the editing process and the models' process."""
+        return time.perf_counter(), time.process_time(), *map(busy, (controller.edits.engine, controller.engine))
 
     def timed(name, act, times=5, undo=True):
         spans = []
@@ -53,8 +59,8 @@ def test_edits(app, scene, tmp_path):
             assert not app.errors
             if undo:
                 controller.store.undo()
-        qgis, engine = map(median, zip(*spans))
-        print(f"\n{name}: {qgis + engine:.3f} s, of which {qgis:.3f} in QGIS", end="")
+        words = "\n{}: {:.3f} s. Processor: {:.3f} in QGIS, {:.3f} editing, {:.3f} reading the roof"
+        print(words.format(name, *map(median, zip(*spans))), end="")
 
     timed("open and check", lambda: controller.open(path), 1, undo=False)
     store, middle = controller.store, outline.centroid().asPoint()
@@ -69,6 +75,10 @@ def test_edits(app, scene, tmp_path):
     timed("drag a corner", lambda: controller.edit("drag", **drag))
     timed("split", lambda: controller.edit("split", line([middle, middle + QgsVector(1, 0.2)])))
     timed("redo", lambda: controller.in_turn(type(store).redo))
+    app.use("Add")
+    judge(store, [building], "rejected")
+    timed("add with a click", lambda: app.click(outline.centroid()))
+    store.undo()
     app.choose(app.results.review.area.way, "layer")
     timed("start a review", app.results.review.toggle.click, 1, undo=False)
     timed("accept and go on", app.results.review.buttons["A"].click)
