@@ -14,7 +14,7 @@ from ..layers import confidence_of, reveal, verdict_of
 from ..request import RoofRequest
 from ..store import Store
 
-NEIGHBOURS_M = 200
+NEIGHBOURS_M = 50
 
 
 def _read(
