@@ -5,3 +5,6 @@ MODEL_FILE_MB = 500
 
 REFERENCE_REACH_M = 5000
 """A comparison leaves out the reference's buildings that are further than this from the box round the roofs."""
+
+HIGHEST_EAVE_M = 1000
+"""That a user can type."""

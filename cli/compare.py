@@ -25,11 +25,16 @@ def compare(
             help="The reference's CRS, if it has none or a wrong one.",
         ),
     ] = None,
+    min_confidence: Annotated[
+        float, Option(metavar="0..1", help="Do not list the unreviewed roofs below it as new.")
+    ] = 0,
     overwrite: Overwrite = False,
 ) -> None:
     """Find the buildings that are new, gone or changed. A common shift of up to 5 m is allowed for."""
     with importing():
         from ..engine.roofs.changes.api import compare_roofs
 
-    result = compare_roofs(roofs, reference, output, reference_crs=reference_crs, overwrite=overwrite)
+    result = compare_roofs(
+        roofs, reference, output, reference_crs=reference_crs, min_confidence=min_confidence, overwrite=overwrite
+    )
     console.print(f"{result.outcome()}\nWrote {output}")

@@ -44,7 +44,8 @@ def _batches(steps: Iterator[Step]) -> Iterator[tuple[list[Roof], shapely.Geomet
 def _job(inputs: RoofInputs, output: Path, draft: Path) -> Iterator[RoofJob]:
     with open_files(inputs, draft.parent) as (mosaic, elevation):
         check_not_input(output, mosaic.parts())
-        yield RoofJob(inputs, mosaic, elevation, kept_for(output))
+        yield (job := RoofJob(inputs, mosaic, elevation, kept_for(output)))
+        job.progress.notes += job.tables.remarks()
 
 
 def _write(output: Path, inputs: RoofInputs, overwrite: bool, report: Report) -> Progress:

@@ -8,6 +8,7 @@ from qgis.core import (
     QgsProcessingOutputVectorLayer,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterNumber,
     QgsProcessingParameterVectorLayer,
 )
 
@@ -28,6 +29,7 @@ buildings do not count.</p>
 <p><b>Reference</b> is a layer of footprints, such as a cadastre, or the <i>buildings</i> of an earlier run. A common
 shift of up to 5 m is allowed for, and one footprint under a row of houses is no change.</p>
 """
+LEAST = "Do not list the unreviewed roofs below this confidence as new"
 
 
 class CompareAlgorithm(Algorithm):
@@ -37,6 +39,9 @@ class CompareAlgorithm(Algorithm):
         return [
             QgsProcessingParameterVectorLayer("INPUT", "Roofs", [POLYGONS]),
             QgsProcessingParameterVectorLayer("REFERENCE", "Reference", [POLYGONS]),
+            QgsProcessingParameterNumber(
+                "MIN_CONFIDENCE", LEAST, QgsProcessingParameterNumber.Type.Double, 0, minValue=0, maxValue=1
+            ),
             QgsProcessingParameterBoolean("OVERWRITE", "Replace the GeoPackage if it exists", False),
             QgsProcessingParameterBoolean("LOAD", "Add the styled layer to the project", True),
             QgsProcessingParameterFileDestination("OUTPUT", "Changes", "GeoPackage (*.gpkg)"),
@@ -51,7 +56,8 @@ class CompareAlgorithm(Algorithm):
             raise PluginError("Roofs must be the layer buildings of a GeoPackage that Mansard made.")
         if reference is None:
             raise PluginError(self.invalidSourceError(values.parameters, "REFERENCE"))
-        self._request, self._output = ComparisonRequest(roofs, reference), Output(values)
+        least = values.get("MIN_CONFIDENCE", "Double")
+        self._request, self._output = ComparisonRequest(roofs, reference, least), Output(values)
         if self._output.path in (roofs, file_of(reference)):
             raise PluginError(f"{self._output.path} is also an input. Choose another output.")
 

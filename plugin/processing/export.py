@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from ...limits import HIGHEST_EAVE_M
 from ..client.imagery import Imagery
 from ..common import PluginError
 from ..roofs.exporting.request import FORMATS, LAYERS, UNITS, ExportRequest
@@ -34,7 +35,7 @@ pitches, measured or typed.</p>
 """
 NUMBERS = {
     "MIN_CONFIDENCE": ("Leave out the unreviewed buildings below this confidence", 1),
-    "EAVE_HEIGHT": ("Eave height in metres, where there is none", 1000),
+    "EAVE_HEIGHT": ("Eave height in metres, where there is none", HIGHEST_EAVE_M),
 }
 
 

@@ -20,7 +20,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..editing.styles import CYAN, GREEN, ORANGE, RED, YELLOW, rules
 
-CORNERS_FROM_SCALE, ARROWS_FROM_SCALE, LABELS_FROM_SCALE = 700, 1500, 200
+CORNERS_FROM_SCALE, ARROWS_FROM_SCALE, LABELS_FROM_SCALE = 700, 1500, 300
 ASPECTS = {
     "North": "50,110,255",
     "North-east": "0,200,230",

@@ -112,6 +112,6 @@ def open_elevation(
             own = f"is in {files[0].crs.name}" if files[0].crs else f"has no CRS, so was taken to be in {crs.name}"
             raise InputError(
                 f"The elevation lies elsewhere. {files[0].path} {own}. If that is wrong, name its CRS, "
-                f"as in '{Path(files[0].path).name}|crs=EPSG:2154'."
+                f"as in '{Path(files[0].path).name}|crs=EPSG:CODE'."
             )
         yield elevation

@@ -11,13 +11,13 @@ from ...arrays import Array
 from ...errors import InputError
 from ...frames import move_shapes
 from ...io.outputs import File, drafting
-from ...io.provenance import back_up_if_edited, file_names, read_provenance, record_provenance
+from ...io.provenance import back_up_if_edited, file_names, record_provenance
 from ...io.raster.geodesy import Ruler
 from ...io.vector import geopackage
 from ...io.vector.reading import Polygons, Vector, VectorFile, check_vector_path, read_polygons, vector_file
 from ...io.vector.table import Schema, Table, renamed
 from ..detection.alignment import common_shift, sample_windows
-from ..storage.reading import StoredRoofs, is_rejected, take
+from ..storage.reading import StoredRoofs, is_doubtful, is_rejected, take
 from .classification import Buildings, Changes, classify
 from .summary import Comparison
 
@@ -66,7 +66,13 @@ def _table(changes: Changes, roofs: Table, reference: Polygons, map_from_ground:
 
 
 def compare_roofs(
-    roofs: File, reference: Vector, output: File, *, reference_crs: str | None = None, overwrite: bool = False
+    roofs: File,
+    reference: Vector,
+    output: File,
+    *,
+    reference_crs: str | None = None,
+    min_confidence: float = 0.0,
+    overwrite: bool = False,
 ) -> Comparison:
     """Writes which buildings are new, gone, changed, the same or unseen, as the layer `changes` in the roofs' CRS.
 
@@ -76,6 +82,7 @@ def compare_roofs(
             roofs. A shift of up to 5 m that its buildings have in common is allowed for.
         output: a `.gpkg` file.
         reference_crs: the reference's CRS, if it has none or a wrong one.
+        min_confidence: an unreviewed roof below it is not listed as new. It still shows that a footprint is built on.
         overwrite: replace `output` if it exists. One that has been edited is kept beside it as a backup.
 
     Returns:
@@ -102,11 +109,11 @@ def compare_roofs(
         before = Buildings(known.shapes, known_ground).moved(ground_from_map)
         shift = common_shift(before.outlines, today.outlines, sample_windows(today.outlines, WINDOWS))
         may_divide = np.array([shape in DIVISIBLE for shape in found.columns["shape"]], bool)
-        changes = classify(today, before.moved(shift), may_divide)
+        changes = classify(today, before.moved(shift), may_divide, ~is_doubtful(found, min_confidence))
         table = _table(changes, found, known, ~ground_from_map, ruler)
         geopackage.append(draft, CHANGES, {"changes": table}, stored.crs)
-        made, shift_m = read_provenance(stored.path), (shift.c, -shift.f)
+        shift_m = shift.c, -shift.f
         options = {"roofs": file_names([roofs]), "reference": file_names([reference]), "shift_m": shift_m}
-        record_provenance(draft, made.get("imagery", "unknown"), made.get("model", "unknown"), True, **options)
+        record_provenance(draft, *stored.imagery_and_model(), True, **options)
         counts = {kind: int((changes.kinds == kind).sum()) for kind in KINDS}
         return Comparison(**counts, shift_m=shift_m, backup_remark=back_up_if_edited(Path(output)))

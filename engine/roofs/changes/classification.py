@@ -1,5 +1,6 @@
 """Compares roofs with reference footprints by the ground that they share, however either side divides it up."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -53,14 +54,20 @@ class Cover:
     """The other that covers most of it, or -1."""
 
 
+def _grouped(shapes: Array, keys: Array) -> Iterator[tuple[int, Array]]:
+    order = keys.argsort(kind="stable")
+    values, starts = np.unique(keys[order], return_index=True)
+    return zip(values.tolist(), np.split(shapes[order], starts)[1:], strict=True)
+
+
 def _under(shapes: Array, others: Array) -> Cover:
     mine, theirs = shapely.STRtree(others).query(shapes, "intersects")
     pieces = shapely.intersection(shapes[mine], others[theirs])
     order = np.lexsort([shapely.area(pieces), mine])
     main, parts = np.full(len(shapes), -1), np.full(len(shapes), shapely.GeometryCollection())
     main[mine[order]] = theirs[order]
-    rows, starts = np.unique(mine[order], return_index=True)
-    parts[rows] = [shapely.union_all(group) for group in np.split(pieces[order], starts)[1:]]
+    for row, group in _grouped(pieces, mine):
+        parts[row] = shapely.union_all(group)
     return Cover(parts, main)
 
 
@@ -99,8 +106,8 @@ class Changes:
     """Rows of the inputs, or -1."""
 
 
-def classify(roofs: Buildings, reference: Buildings, may_divide: Array) -> Changes:
-    """Both are in metres. `may_divide` says which roofs could be several attached buildings.
+def classify(roofs: Buildings, reference: Buildings, may_divide: Array, may_be_new: Array) -> Changes:
+    """Both are in metres. The masks say which roofs could be several attached buildings, and which are listed if new.
 
     A changed building has the outline of its roofs; any other that the reference holds, that of its footprint.
     """
@@ -122,9 +129,10 @@ def classify(roofs: Buildings, reference: Buildings, may_divide: Array) -> Chang
     kinds = np.select([has_changed, stands, is_seen], ["changed", "same", "gone"], "unseen")
 
     shapes = footprints.copy()
-    for row in np.intersect1d(np.flatnonzero(has_changed), owners):
-        shapes[row] = _joined(outlines[owners == row])
-    new = np.flatnonzero(~is_known)
+    own = np.flatnonzero(np.append(has_changed, False)[owners])
+    for row, parts in _grouped(outlines[own], owners[own]):
+        shapes[row] = _joined(parts)
+    new = np.flatnonzero(~is_known & may_be_new[rows])
     was_seen = shapely.area(roofs_seen[new]) >= LEAST_SEEN * shapely.area(outlines[new])
     return Changes(
         np.append(kinds, np.where(was_seen, "new", "unseen")).astype(object),

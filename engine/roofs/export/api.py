@@ -18,12 +18,12 @@ from . import formats
 from .city_model import CityModel, check_has_pitch
 from .cityjson import write_cityjson
 from .dxf import write_dxf
-from .report.page import UNITS, write_report
+from .projection import crs_in_words
+from .report.page import UNITS, Report, write_report
 from .report.pictures import open_imagery
 from .selection import Roofs, read_roofs
 
 ENDINGS = ".geojson", ".shp", ".dxf", ".csv", ".gpkg", ".city.json", ".html"
-NOT_RECORDED = "not recorded"
 Item = TypeVar("Item")
 
 
@@ -38,7 +38,8 @@ class Export:
     """Sentences on what was left out, assumed or changed."""
 
     def outcome(self) -> str:
-        unreviewed = f", of which {self.unreviewed:,} not reviewed" * bool(self.unreviewed)
+        some = f", of which {self.unreviewed:,}" if self.unreviewed < self.buildings else ","
+        unreviewed = f"{some} not reviewed" * bool(self.unreviewed)
         return " ".join([f"{counted(self.buildings, 'building')}{unreviewed}.", *filter(None, self.notes)])
 
 
@@ -54,9 +55,8 @@ def _ending(output: Path, layer: str | None, units: str) -> str:
     return ending
 
 
-def _made_by(provenance: dict[str, str]) -> str:
-    imagery, model = (provenance.get(name) or NOT_RECORDED for name in ("imagery", "model"))
-    made = provenance.get("version", "0.3.0 or earlier")
+def _made_by(stored: StoredRoofs) -> str:
+    (imagery, model), made = stored.imagery_and_model(), read_provenance(stored.path).get("version", "0.3.0 or earlier")
     return f"Mansard {made}{f', exported by {version()}' * (made != version())}; model: {model}; imagery: {imagery}"
 
 
@@ -110,8 +110,6 @@ def export_roofs(
         InputError: with a message that names the cause. Nothing has been written.
     """
     ending, stored = _ending(output := Path(output), layer, units), StoredRoofs(roofs)
-    if not 0 <= min_confidence <= 1:
-        raise InputError(f"A confidence is between 0 and 1, unlike {min_confidence:g}.")
     check_vector_path(output)
     for part in formats.SHAPEFILE_PARTS if ending == ".shp" else ():
         check_output(output.with_suffix(part), overwrite)
@@ -125,24 +123,22 @@ def export_roofs(
         on_progress(0)
         everything, figures = read_roofs(stored, min_confidence)
         area = (everything if ending == ".html" else everything.chosen(buildings)).measured(pitch, eave_height)
-        chosen, provenance, notes = area.chosen(buildings), read_provenance(stored.path), remarks(figures)
-        made_by = _made_by(provenance)
+        chosen, made_by, notes = area.chosen(buildings), _made_by(stored), remarks(figures)
         if ending == ".html":
             with open_imagery(stored.path, Path(folder or stored.path.parent), imagery, bands, draft.parent) as mosaic:
-                notes += write_report(area, buildings, mosaic, units, draft, [made_by, *notes], counting)
+                report = Report(area, buildings, stored.layer("coverage").geometry, mosaic, UNITS[units])
+                notes += write_report(report, draft, [made_by, *notes], counting)
         elif ending == ".city.json":
             check_has_pitch(chosen)
             city = CityModel(chosen)
             write_cityjson(city, counting(city, len(chosen.ids)), draft, made_by)
-            notes += [*remarks(city.remarks()), f"Coordinates are in {city.roofs.crs.name}."]
+            notes += [*remarks(city.remarks()), f"Coordinates are in {crs_in_words(city.roofs.crs)}."]
         elif ending == ".dxf":
             notes.append(f"Coordinates are in {write_dxf(chosen, draft, made_by)}.")
         elif ending == ".gpkg":
             layers = {layer: chosen.layers[layer]} if layer else chosen.layers | {"coverage": stored.layer("coverage")}
             geopackage.append(draft, ROOF_LAYERS, layers, chosen.crs)
-            record_provenance(
-                draft, provenance.get("imagery", NOT_RECORDED), provenance.get("model", NOT_RECORDED), False
-            )
+            record_provenance(draft, *stored.imagery_and_model(), False)
             notes.append(back_up_if_edited(output))
         else:
             notes += _write_layer(chosen, layer or "buildings", draft, output, made_by)

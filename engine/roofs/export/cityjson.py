@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Array
 from ...io.vector.table import Table
 from .city_model import CityModel, Model
+from .projection import crs_in_words
 from .solids import Vertex
 
 SURFACE_TYPES = {"roof": "RoofSurface", "wall": "WallSurface", "ground": "GroundSurface"}
@@ -54,7 +55,7 @@ def write_cityjson(city: CityModel, models: Iterable[Model], draft: Path, made_b
             count += len(vertices)
         vertices = np.concatenate(blocks)
         low, high = (vertices.min(0), vertices.max(0)) if count else np.zeros((2, 3), int)
-        metadata = {"title": f"Roofs in {city.roofs.crs.name}. {made_by}", "referenceDate": date.today()}
+        metadata = {"title": f"Roofs in {crs_in_words(city.roofs.crs)}. {made_by}", "referenceDate": date.today()}
         metadata["geographicalExtent"] = (np.r_[low, high] / 1000).tolist()
         if code := city.roofs.crs.to_epsg():
             metadata["referenceSystem"] = f"https://www.opengis.net/def/crs/EPSG/0/{code}"

@@ -1,11 +1,12 @@
 """The height of each corner of each roof face, in millimetres.
 
 Planes that were fitted or typed face by face only roughly agree at the corners that the faces share. Here they are made
-to agree exactly, unless there is a step between them.
+to agree exactly, unless there is a step between them, or the faces would have to bend.
 """
 
 from collections import defaultdict
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,10 +14,14 @@ import shapely
 from ...arrays import Array
 
 Corner = tuple[int, int]
+Side = tuple[int, int, bool]
+"""The cells on its left and right, and whether it is a ridge, hip or valley."""
 GROUND = -1
 """The cell that surrounds the building."""
 LEAST_STEP_MM, MOST_CREASE_GAP_MM = 300, 2000
 """Faces that are closer at a corner are joined there: any two, and two with a ridge, hip or valley between them."""
+WIDEST_GAPS_MM = MOST_CREASE_GAP_MM, 1000, 500, 250, 100, 30
+"""Limits on the gaps that are closed, which are tried in turn until the faces can stay planar."""
 MOST_FLATTENING_MM, LEAST_WALL_MM = 400, 100
 
 
@@ -47,8 +52,8 @@ def _on_planes(corners: list[list[Corner]], planes: Array) -> list[dict[Corner, 
     return [heights[cell] for cell in sorted(heights)]
 
 
-def _levels(heights: dict[int, float], sides: list[tuple[int, int, bool]]) -> list[list[int]]:
-    """Groups the cells at a corner by height. Each side that leaves it has two cells, and may be a crease.
+def _levels(heights: dict[int, float], sides: list[Side], widest: float) -> list[list[int]]:
+    """Groups the cells at a corner by height, given the sides that leave it.
 
     A solid may have only two walls at a vertical edge, so a gap that more walls would span is closed too.
     """
@@ -57,20 +62,39 @@ def _levels(heights: dict[int, float], sides: list[tuple[int, int, bool]]) -> li
     for at, (below, above) in enumerate(pairwise(order), 1):
         upper = order[at:]
         walls = [is_crease for left, right, is_crease in sides if (left in upper) != (right in upper)]
-        if len(walls) > 2 or heights[above] - heights[below] < (MOST_CREASE_GAP_MM if any(walls) else LEAST_STEP_MM):
+        gap = heights[above] - heights[below]
+        if len(walls) > 2 or gap < min(widest, MOST_CREASE_GAP_MM if any(walls) else LEAST_STEP_MM):
             levels[-1].append(above)
         else:
             levels.append([above])
     return levels
 
 
+def _joined(
+    heights: list[dict[Corner, float]], sides: dict[Corner, list[Side]], widest: float
+) -> tuple[Array, list[dict[Corner, int]]]:
+    """The heights of the solid's vertices, and which vertex each cell has at each of its corners."""
+    nodes: list[dict[Corner, int]] = [{} for _ in heights]
+    z: list[float] = []
+    for corner, own in sides.items():
+        here = {cell: heights[cell][corner] for cell, *_ in own if cell != GROUND}
+        for level in _levels(here, own, widest):
+            for cell in level:
+                nodes[cell][corner] = len(z)
+            z.append(sum(here[cell] for cell in level) / len(level))
+    return np.array(z), nodes
+
+
+def _at_corners(z: Array, nodes: list[dict[Corner, int]]) -> list[dict[Corner, Any]]:
+    return [dict(zip(cell, z[list(cell.values())].tolist(), strict=True)) for cell in nodes]
+
+
 def _flattened(z: Array, nodes: list[dict[Corner, int]]) -> Array:
-    """The nearest heights at which every cell is planar, if they are near enough."""
+    """The nearest heights at which every cell is planar."""
     system = np.eye(len(z))
     for cell in nodes:
         system[np.ix_(*[list(cell.values())] * 2)] += 1e6 * plane_residuals(np.array(list(cell)))
-    flat = np.linalg.solve(system, z)
-    return flat if abs(flat - z).max() <= MOST_FLATTENING_MM else z
+    return np.asarray(np.linalg.solve(system, z))
 
 
 def corner_heights(
@@ -79,19 +103,17 @@ def corner_heights(
     """For the cells 0, 1, ... of a planar subdivision. Each cell, and `GROUND`, lies on the left of its `rings`."""
     left = {side: cell for cell, own in rings.items() for ring in own for side in pairwise([*ring, ring[0]])}
     is_crease = shapely.dwithin(creases, shapely.points(np.mean(list(left), 1)), 5)
-    sides = defaultdict[Corner, list[tuple[int, int, bool]]](list)
+    sides = defaultdict[Corner, list[Side]](list)
     for (start, end), crease in zip(left, is_crease, strict=True):
         pair = left[start, end], left[end, start]
         sides[start].append((*pair, crease and GROUND not in pair))
     corners = [list(dict.fromkeys(corner for ring in rings[cell] for corner in ring)) for cell in range(len(planes))]
     heights = _on_planes(corners, planes)
-    nodes: list[dict[Corner, int]] = [{} for _ in corners]
-    joined: list[float] = []
-    for corner, own in sides.items():
-        here = {cell: heights[cell][corner] for cell, *_ in own if cell != GROUND}
-        for level in _levels(here, own):
-            for cell in level:
-                nodes[cell][corner] = len(joined)
-            joined.append(sum(here[cell] for cell in level) / len(level))
-    z = _flattened(np.array(joined), nodes).clip(LEAST_WALL_MM).round().astype(int).tolist()
-    return [{corner: z[node] for corner, node in cell.items()} for cell in nodes]
+    for widest in WIDEST_GAPS_MM:
+        z, nodes = _joined(heights, sides, widest)
+        if abs((flat := _flattened(z, nodes)) - z).max() <= MOST_FLATTENING_MM:
+            z = flat
+            break
+    # Flattening can change the order of the faces at a corner, and so the walls that meet there.
+    z, nodes = _joined(_at_corners(z.clip(LEAST_WALL_MM), nodes), sides, 1)
+    return _at_corners(z.round().astype(int), nodes)

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from ...frames import polygons_in, rings
-from .projection import metres_per_unit, true_to_scale
+from .projection import crs_in_words, metres_per_unit, true_to_scale
 from .selection import Roofs
 
 Groups = Iterator[tuple[int, object]]
@@ -81,9 +81,10 @@ def write_dxf(roofs: Roofs, draft: Path, made_by: str) -> str:
     """Returns the name of the drawing's CRS, which the format has no place for but a label."""
     roofs = true_to_scale(roofs, in_metres=False)
     unit, extent = metres_per_unit(roofs.crs), np.nan_to_num(shapely.total_bounds([*roofs.buildings.geometry, None]))
-    caption = _label(f"{roofs.crs.name}. {made_by}", extent[:2] - [0, 4 * LABEL_M / unit], LABEL_M / unit)
+    name, height = crs_in_words(roofs.crs), LABEL_M / unit
+    caption = _label(f"In {name}. {made_by}", extent[:2] - [0, 4 * height], height)
     entities = ((0, "SECTION"), (2, "ENTITIES")), _buildings(roofs, unit), _edges(roofs), caption
     with draft.open("w", encoding="ascii", newline="\r\n") as file:
         for groups in (_head(unit, extent), *entities, ((0, "ENDSEC"), (0, "EOF"))):
             file.writelines(f"{code:3}\n{value}\n" for code, value in groups)
-    return str(roofs.crs.name)
+    return name

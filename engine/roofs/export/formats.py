@@ -7,7 +7,6 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
@@ -16,7 +15,7 @@ from ...formatting import spreadsheet_cell
 from ...io.raster.georeference import DEGREES, converted
 from ...io.vector.ogr import write_table
 from ...io.vector.table import Table
-from ..measurement.plan import centres
+from .projection import locations
 
 SHAPEFILE_PARTS = ".shx", ".dbf", ".prj", ".cpg"
 SHAPEFILE_INDEXES = ".qix", ".sbn", ".sbx"
@@ -83,12 +82,7 @@ def write_shapefile(table: Table, draft: Path, crs: CRS, kind: str) -> int:
 
 def write_csv(table: Table, draft: Path, crs: CRS) -> None:
     """With a point on each feature. The byte order mark tells Excel that the text is UTF-8."""
-    points = shapely.point_on_surface(table.geometry)
-    if crs.is_engineering:
-        table = with_columns(table, **dict(zip("xy", centres(points).round(2).T, strict=True)))
-    else:
-        longitude, latitude = centres(converted(points, crs, DEGREES)).round(7).T
-        table = with_columns(table, longitude=longitude, latitude=latitude)
+    table = with_columns(table, **locations(table.geometry, crs))
     with draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(spreadsheet_cell, table.columns))

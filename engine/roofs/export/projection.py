@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
+from ...arrays import Array
 from ...io.raster.geodesy import Ruler
 from ...io.raster.georeference import DEGREES, converted
 from ..measurement.plan import centres
@@ -17,6 +18,21 @@ LOCAL_METRES = CRS('LOCAL_CS["Picture",UNIT["metre",1]]')
 
 def metres_per_unit(crs: CRS) -> float:
     return float(crs.axis_info[0].unit_conversion_factor)
+
+
+def crs_in_words(crs: CRS) -> str:
+    """A file's own name for its CRS may be anything, so a known one goes by the registry's."""
+    if crs.is_engineering:
+        return "the picture's metres"
+    return f"{CRS.from_epsg(code).name} (EPSG:{code})" if (code := crs.to_epsg()) else str(crs.name)
+
+
+def locations(shapes: Array, crs: CRS) -> dict[str, Array]:
+    """The `longitude` and `latitude` of a point on each shape, or its `x` and `y` in a picture."""
+    points = shapely.point_on_surface(shapes)
+    if crs.is_engineering:
+        return dict(zip("xy", centres(points).round(2).T, strict=True))
+    return dict(zip(("longitude", "latitude"), centres(converted(points, crs, DEGREES)).round(7).T, strict=True))
 
 
 def true_to_scale(roofs: Roofs, in_metres: bool) -> Roofs:

@@ -1,23 +1,22 @@
 """The roofs that an export holds: those of a stored file that nobody rejected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 from pyproj import CRS
 
+from ....limits import HIGHEST_EAVE_M
 from ...arrays import Array
 from ...errors import InputError
 from ...io.vector.table import Table
+from ..editing.stored import LAYERS
 from ..editing.take_up import taken_up
 from ..measurement.columns import Layers, changed, numbers
 from ..measurement.layers import measure_layers
 from ..measurement.pitch import parse_pitch
-from ..storage.reading import StoredRoofs, is_rejected, take
-
-LAYERS = "buildings", "faces", "edges", "corners"
-HIGHEST_EAVE_M = 1000
+from ..storage.reading import StoredRoofs, is_doubtful, is_rejected, rows_by_building, take
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,11 @@ class Roofs:
     def only(self, ids: Sequence[int] | Array) -> "Roofs":
         layers = {name: take(table, np.isin(numbers(table, "building_id"), ids)) for name, table in self.layers.items()}
         return replace(self, layers=layers)
+
+    def each(self, ids: Array) -> Iterator["Roofs"]:
+        rows = {name: rows_by_building(table) for name, table in self.layers.items()}
+        for number in ids.tolist():
+            yield replace(self, layers={name: take(table, rows[name][number]) for name, table in self.layers.items()})
 
     def chosen(self, ids: Sequence[int] | None) -> "Roofs":
         """As `only`, for a user's choice. None is all."""
@@ -63,8 +67,7 @@ def read_roofs(stored: StoredRoofs, min_confidence: float) -> tuple[Roofs, dict[
         roofs = Roofs({name: in_order.layer(name) for name in LAYERS}, stored.crs)
     if len(ids := numbers(roofs.buildings, "building_id")) > len(np.unique(ids[np.isfinite(ids)])):
         raise InputError(f"Some buildings of {stored.path} have no building_id of their own. Give each a number.")
-    rejected, columns = is_rejected(roofs.buildings), roofs.buildings.columns
-    hidden = ~columns["review"].astype(bool) & (columns["confidence"] < min_confidence)
+    rejected, hidden = is_rejected(roofs.buildings), is_doubtful(roofs.buildings, min_confidence)
     return roofs.only(roofs.ids[~rejected & ~hidden]), {
         "Left out {} rejected.": int(rejected.sum()),
         f"Left out {{}} unreviewed below a confidence of {min_confidence:g}.": int(hidden.sum()),

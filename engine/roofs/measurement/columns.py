@@ -20,7 +20,8 @@ def words(table: Table, name: str) -> Array:
 
 def numbers(table: Table, name: str) -> Array:
     """A copy of a column, with NaN for NULL."""
-    return words(table, name).astype(float)
+    column = table.columns.get(name, np.full(len(table.geometry), np.nan))
+    return np.where(np.ma.getmaskarray(column), np.nan, np.ma.getdata(column)).astype(float)
 
 
 def changed(table: Table, **columns: Array) -> Table:

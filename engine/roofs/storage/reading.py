@@ -12,6 +12,7 @@ from pyproj import CRS
 
 from ...arrays import Array
 from ...errors import InputError
+from ...io.provenance import read_provenance
 from ...io.vector.reading import Vector, VectorFile
 from ...io.vector.table import Table
 from .schema import ROOF_LAYERS
@@ -39,6 +40,13 @@ def rows_by_building(table: Table) -> defaultdict[int | None, list[int]]:
 
 def is_rejected(buildings: Table) -> Array:
     return np.asarray(buildings.columns["review"] == "rejected", bool)
+
+
+def is_doubtful(buildings: Table, min_confidence: float) -> Array:
+    """Those that nobody has reviewed, and whose confidence is lower."""
+    if not 0 <= min_confidence <= 1:
+        raise InputError(f"A confidence is between 0 and 1, unlike {min_confidence:g}.")
+    return np.asarray(~buildings.columns["review"].astype(bool) & (buildings.columns["confidence"] < min_confidence))
 
 
 def _nulls(count: int, kind: str) -> Array:
@@ -85,6 +93,11 @@ class StoredRoofs:
     def _fields(self, layer: str) -> set[str]:
         names = self.file.info(self._names[layer])["fields"] if layer in self._names else ()
         return {name.lower() for name in names}
+
+    def imagery_and_model(self) -> tuple[str, str]:
+        """What the roofs were made from, in words. Release 0.3.0 did not record it."""
+        made = read_provenance(self.path)
+        return made.get("imagery") or "not recorded", made.get("model") or "not recorded"
 
     def has_layers(self, layers: Iterable[str]) -> bool:
         return self._names.keys() >= set(layers)

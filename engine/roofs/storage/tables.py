@@ -1,5 +1,6 @@
 """Turns roofs in the ground frame into features on the map."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from affine import Affine
 from pyproj import CRS
 
 from ...arrays import Array
+from ...formatting import counted, remarks
 from ...frames import move_points, move_shapes, polygons_in
 from ...io.elevation.source import Elevation
 from ...io.raster.mosaic import Mosaic
@@ -78,13 +80,21 @@ class RoofTables:
         self, mosaic: Mosaic, attributes: dict[str, Array], elevation: Elevation | None = None, may_redraw: bool = True
     ) -> None:
         self.mosaic, self._attributes, self._count = mosaic, renamed(attributes, RESERVED), 0
-        self._elevation, self._may_redraw = elevation, may_redraw
+        self._elevation, self._may_redraw, self._counts = elevation, may_redraw, Counter[str]()
+
+    def remarks(self) -> list[str]:
+        """What the elevation has given so far, in words."""
+        faces, pitches = self._counts["faces"], self._counts["pitches"]
+        at_ground = {"{} at ground level, so with a low confidence.": self._counts["at_ground"]}
+        return [f"Pitch measured for {pitches:,} of {counted(faces, 'face')}.", *remarks(at_ground)] if faces else []
 
     def __call__(self, roofs: Sequence[Roof], coverage: shapely.Geometry | None) -> dict[str, Table]:
         to_map, planes = self.mosaic.map_from_ground, None
         if self._elevation and roofs:
             fits = [fit_roof(roof, self._elevation, to_map, self._may_redraw) for roof in roofs]
+            at_ground = sum(new.confidence < old.confidence for old, (new, _) in zip(roofs, fits, strict=True))
             roofs, planes = [roof for roof, _ in fits], np.concatenate([each for _, each in fits])
+            self._counts.update(faces=len(planes), pitches=int(np.isfinite(planes[:, 0]).sum()), at_ground=at_ground)
         tables = roof_tables(roofs, to_map, self.mosaic.crs, self._count + 1, planes)
         self._count += len(roofs)
         footprints = [roof.footprint for roof in roofs if roof.footprint is not None]

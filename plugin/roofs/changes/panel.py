@@ -18,7 +18,7 @@ from ...files import new_output
 from ...widgets.basic import Status, TaskBar, button, form
 from ...widgets.fields import LAYERS, OutputField, ResultsPicker, layer_box
 from ..controller import RoofController
-from ..layers import ROLE
+from ..layers import ROLE, threshold_of
 from .layer import KEY, LAYER, mark
 from .request import ComparisonRequest
 from .review_panel import ChangesReview
@@ -83,7 +83,8 @@ class ComparePanel(QWidget):
         with self._observer.guard():
             if not (store := self._controller.store) or (reference := self.reference.currentLayer()) is None:
                 raise PluginError("Choose a reference to compare the roofs with.")
-            request, output = ComparisonRequest(store.path, reference), self.output.new_file(new_output("changes"))
+            request = ComparisonRequest(store.path, reference, threshold_of(store.path))
+            output = self.output.new_file(new_output("changes"))
 
             def work(task: Task) -> str:
                 return request.send(self._observer.engine, output, False, task.isCanceled)

@@ -29,7 +29,8 @@ def results_file(layer: QgsVectorLayer) -> Path | None:
 class ComparisonRequest:
     """Make it on the main thread. An earlier run is copied whole, since its coverage counts too."""
 
-    def __init__(self, roofs: Path, reference: QgsVectorLayer) -> None:
+    def __init__(self, roofs: Path, reference: QgsVectorLayer, min_confidence: float) -> None:
+        self._min_confidence = min_confidence
         self._roofs, self._earlier, self._reference = roofs, results_file(reference), Vectors(reference)
         if self._earlier == roofs:
             raise PluginError("Choose another layer than these roofs themselves as the reference.")
@@ -48,4 +49,5 @@ class ComparisonRequest:
                 raise PluginError("The reference has no feature near the roofs. Is its CRS right?")
             paths = {"roofs": snapshot(self._roofs, one / self._roofs.name), "reference": reference, "output": output}
             arguments = {name: str(path) for name, path in paths.items()}
-            return str(engine.request("compare", {**arguments, "overwrite": overwrite}, is_cancelled))
+            options = {"min_confidence": self._min_confidence, "overwrite": overwrite}
+            return str(engine.request("compare", {**arguments, **options}, is_cancelled))

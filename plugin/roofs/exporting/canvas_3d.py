@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsFillSymbol, QgsGeometry, QgsProject, QgsVector3D, QgsVectorLayer
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QAction
+from qgis.PyQt.QtWidgets import QAction, QDockWidget
 
 from ...common import PluginError
 from ...editing.styles import rules
@@ -53,8 +53,12 @@ def show_in_3d(iface: Any, layer: QgsVectorLayer) -> None:
         return
     iface.closeMapCanvas3D(TITLE)
     QgsProject.instance().viewsManager().remove3DView(TITLE)
+    docks = iface.mainWindow().findChildren(QDockWidget)
     if not (canvas := iface.createNewMapCanvas3D(TITLE)):
         raise PluginError("QGIS did not open a 3D view. Give the project a projected CRS, and try again.")
+    # The first 3D view also opens an empty Identify Results, which takes most of the room of our panel.
+    if (results := iface.mainWindow().findChild(QDockWidget, "IdentifyResultsDock")) and results not in docks:
+        results.hide()
     settings, camera = canvas.mapSettings(), canvas.cameraController()
     box = reprojected(QgsGeometry.fromRect(layer.extent()), layer.crs(), settings.crs()).boundingBox()
     target = settings.mapToWorldCoordinates(QgsVector3D(box.center().x(), box.center().y(), 0))

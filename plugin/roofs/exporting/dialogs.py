@@ -8,10 +8,9 @@ from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsDoubleSpinBox, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QLineEdit, QVBoxLayout, QWidget
 
+from ....limits import HIGHEST_EAVE_M
 from ...widgets.basic import form, note
 from .request import FORMATS, LAYERS, UNITS
-
-HIGHEST_EAVE_M = 1000
 
 
 class HeightsDialog(QDialog):

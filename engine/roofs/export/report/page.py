@@ -9,11 +9,13 @@ import jinja2
 import numpy as np
 import shapely
 
+from ....arrays import Array
 from ....formatting import remarks
 from ....io.raster.mosaic import Mosaic
 from ...measurement.columns import numbers, words
 from ...measurement.layers import FACE_IDS
 from ...storage.reading import own_fields
+from ..projection import locations
 from ..selection import Roofs
 from .drawing import SIDE, Labels, View, path_of
 from .pictures import picture
@@ -22,6 +24,8 @@ from .totals import areas_by_aspect, directions, lengths_by_role, roles
 TEMPLATE = Path(__file__).parents[4] / "resources" / "roof_report.html"
 MOST_SHEETS = 300
 """Without a choice of buildings. Each takes a page and some 50 kB."""
+RIM_SHARE = 0.02
+"""Of a roof's size: how near it must come to the edge of the imagery to count as cut off."""
 
 
 class Unit(NamedTuple):
@@ -30,6 +34,25 @@ class Unit(NamedTuple):
 
 
 UNITS = {"metres": Unit("m", 1.0), "feet": Unit("ft", 1 / 0.3048)}
+
+
+class Report(NamedTuple):
+    """Totals for `area`, and a sheet for each of `buildings`, or of all."""
+
+    area: Roofs
+    buildings: Sequence[int] | None
+    coverage: Array
+    mosaic: Mosaic | None
+    unit: Unit
+
+
+def _is_cut_off(outline: shapely.Geometry | None, coverage: shapely.STRtree) -> bool:
+    """Whether a roof ends where the imagery does. One that crosses the border of a chosen area was read whole."""
+    if not outline:
+        return False
+    outer, inner = shapely.buffer(shapely.make_valid(outline), np.multiply([1, -1], RIM_SHARE * outline.area**0.5))
+    read = shapely.union_all(shapely.intersection(outer, coverage.geometries[coverage.query(outer)]))
+    return bool(read.area < 0.998 * outer.area and read.covers(inner))
 
 
 def _figures(roofs: Roofs) -> dict[str, Any]:
@@ -59,12 +82,14 @@ def _plan(roof: Roofs, mosaic: Mosaic | None, unit: Unit) -> dict[str, Any] | No
     }
 
 
-def _sheet(roof: Roofs) -> dict[str, Any]:
+def _sheet(roof: Roofs, coverage: shapely.STRtree) -> dict[str, Any]:
     building, faces = roof.buildings.row(0), roof.layers["faces"]
     rows = [faces.row(at) | {"direction": name} for at, name in enumerate(directions(roof.layers))]
     return _figures(roof) | {
         "roof": roof,
         "building": building,
+        "location": {name: values[0] for name, values in locations(roof.buildings.geometry, roof.crs).items()},
+        "is_cut_off": _is_cut_off(building["geometry"], coverage),
         "faces": sorted(rows, key=lambda face: face["face_id"]),
         "own": {name: building[name] for name in roof.buildings.columns if name not in own_fields("buildings")},
         "has_heights": np.isfinite(numbers(faces, "height_m")).any(),
@@ -86,20 +111,15 @@ def _overview(area: Roofs, chosen: Any, unit: Unit) -> dict[str, Any] | None:
 
 
 def write_report(
-    area: Roofs,
-    buildings: Sequence[int] | None,
-    mosaic: Mosaic | None,
-    units: str,
-    draft: Path,
-    notes: list[str],
-    counting: Callable[[Iterable[Any], int], Iterable[Any]],
+    report: Report, draft: Path, notes: list[str], counting: Callable[[Iterable[Any], int], Iterable[Any]]
 ) -> list[str]:
-    """Totals for `area`, and a sheet for each of `buildings`, or of all. Returns what to tell the user."""
-    chosen, unit = np.sort(area.ids)[:MOST_SHEETS] if buildings is None else np.unique(buildings), UNITS[units]
+    """Returns what to tell the user."""
+    area, buildings, coverage, mosaic, unit = report
+    chosen = np.sort(area.ids)[:MOST_SHEETS] if buildings is None else np.unique(buildings)
     too_many = f"Only the first {MOST_SHEETS} buildings have a sheet, and the other {{}} count in the totals."
     limit = remarks({too_many: len(area.ids) - len(chosen) if buildings is None else 0})
-    subset = area.only(chosen)
-    sheets = [_sheet(subset.only([number])) for number in chosen]
+    read = shapely.STRtree(shapely.make_valid(coverage))
+    sheets = [_sheet(roof, read) for roof in area.each(chosen)]
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     page = environment.from_string(TEMPLATE.read_text("utf-8")).stream(
         **_figures(area),

@@ -6,10 +6,10 @@ import numpy as np
 
 from ....arrays import Array
 from ...measurement.columns import USER, Layers, numbers, words
+from ...measurement.roles import ROLES
 
 COMPASS = "N", "NE", "E", "SE", "S", "SW", "W", "NW"
 FLAT, UNKNOWN = "flat", "unknown"
-ROLES = "eave", "rake", "ridge", "hip", "valley", "step", "other"
 LEVEL_ROLES = "eave", "ridge"
 
 

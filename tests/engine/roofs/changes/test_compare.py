@@ -9,7 +9,7 @@ from mansard.engine.io.provenance import read_provenance
 from mansard.engine.roofs.changes.api import compare_roofs
 from shapely import box
 from shapely.affinity import translate
-from support import CRS, layer
+from support import CRS, layer, run
 
 EAST, NORTH = 500_000, 5_700_000
 HOUSES = [box(x, y, x + 9 + x % 4, y + 8 + y % 5) for x in (0, 27, 58, 83) for y in (0, 31)]
@@ -69,6 +69,15 @@ def test_an_earlier_run_knows_nothing_beyond_its_coverage_or_of_what_it_rejected
     earlier = write_roofs(tmp_path / "2020.gpkg", HOUSES[:4], box(-10, -10, 50, 100), review=review)
     result = compare_roofs(write_roofs(tmp_path / "2025.gpkg", HOUSES), earlier, tmp_path / "changes.gpkg")
     assert (result.new, result.gone, result.same, result.unseen) == (1, 0, 3, 4)
+
+
+def test_a_doubtful_roof_is_not_new_and_does_not_make_its_footprint_gone(tmp_path):
+    frame(HOUSES[:1]).to_file(cadastre := tmp_path / "cadastre.gpkg")
+    columns = {"confidence": [0.1, 0.1, 0.1, 0.9], "review": [None, None, "accepted", None]}
+    roofs = write_roofs(tmp_path / "roofs.gpkg", HOUSES[:4], **columns)
+    assert run("compare", roofs, cadastre, "-o", tmp_path / "changes.gpkg", "--min-confidence", 0.5) == 0
+    changes = layer(tmp_path / "changes.gpkg", "changes")
+    assert list(zip(changes.change, changes.building_id, strict=True)) == [("same", 1), ("new", 3), ("new", 4)]
 
 
 def test_one_new_house_beside_a_razed_one_is_no_shift(tmp_path):

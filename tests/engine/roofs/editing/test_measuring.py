@@ -22,9 +22,10 @@ def roofs(scene, tmp_path):
 
 
 def test_a_run_with_elevation(scene, dsm, tmp_path):
-    vectorize_roofs(scene.raster, path := tmp_path / "roofs.gpkg", elevation=dsm)
+    result = vectorize_roofs(scene.raster, path := tmp_path / "roofs.gpkg", elevation=dsm)
     assert_clean(path)
     faces = layer(path, "faces")
+    assert f"Pitch measured for {faces.pitch.count()} of {len(faces)} faces." in result.outcome()
     assert (abs(faces.pitch - 30 * faces.aspect.notna()) < 1).mean() > 0.9
     assert layer(path, "buildings").eave_height_m.between(2.5, 6.5).all()
 

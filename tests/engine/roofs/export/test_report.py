@@ -4,6 +4,7 @@ import base64
 import io
 import re
 
+import geopandas
 import numpy as np
 import PIL.Image
 import rasterio
@@ -40,6 +41,21 @@ def test_measured_figures_have_no_mark_and_a_partial_sum_is_a_lower_bound(tmp_pa
 def test_a_chosen_building_has_the_only_sheet_in_feet_and_the_totals_stay_the_areas(roofs):
     totals, sheet = report(roofs, buildings=[1], units="feet")
     assert "2,068 plan area, ft²" in totals and "1,034 plan area, ft²" in sheet and "39.4 39.4 39.4" in sheet
+
+
+def test_a_sheet_says_where_its_roof_is_and_whether_the_imagery_ends_at_it(tmp_path, houses):
+    """The coverage ends at the first house's west wall, and runs through the last, as a chosen area may."""
+    west, south, east, north = shapely.total_bounds(np.concatenate(houses))
+    coverage = [
+        shapely.box(west, south - 9, west + 26, north + 9),
+        shapely.box(west + 26, south - 9, east - 4, north + 9),
+    ]
+    geopandas.GeoSeries(coverage, crs=32631).to_file(path := save_roofs(tmp_path / "a.gpkg", houses), layer="coverage")
+    totals, *sheets = report(path)
+    assert ["Cut off" in sheet for sheet in sheets] == [True, False, False] and totals.count("cut off") == 1
+    location = re.search(r"(55\.\d{6}), (3\.\d{6})", sheets[0])
+    point = geopandas.GeoSeries.from_xy([location[2]], [location[1]], crs=4326).to_crs(32631)[0]
+    assert shapely.union_all(houses[0]).contains(point) and location[0] in totals
 
 
 def test_without_a_choice_the_sheets_are_limited(roofs, monkeypatch):

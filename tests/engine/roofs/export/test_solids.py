@@ -31,6 +31,14 @@ def test_planes_that_miss_each_other_meet_at_a_ridge_and_are_joined_by_a_wall_el
     assert build(HALVES, planes) == (pytest.approx(352), 2, 7)
 
 
+def test_faces_stay_on_their_planes_where_closing_a_crease_would_bend_them():
+    """The second face wraps round a corner of the first, and no two planes meet along both of those sides."""
+    corner = shapely.box(0, 0, 5000, 4000)
+    planes = [[0, 0, 5000], [0, 0.5, 1000]]
+    size, roofs, _ = build([corner, OUTLINE - corner], planes, creases=corner.boundary)
+    assert roofs == 2 and size == pytest.approx(100 + 200, rel=0.1)
+
+
 def test_faces_whose_heights_cross_have_two_walls_between_them():
     assert build(HALVES, [[0.2, 0, 3000], [-0.2, 0, 5000]]) == (pytest.approx(320), 2, 8)
 
