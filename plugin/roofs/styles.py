@@ -33,7 +33,7 @@ ASPECTS = {
 }
 ROLES = {
     "eave": "255,255,255",
-    "rake": "255,170,60",
+    "rake": "125,70,235",
     "ridge": "255,40,40",
     "hip": "255,90,230",
     "valley": "40,140,255",
@@ -91,14 +91,16 @@ def _label(layer: QgsVectorLayer, expression: str, placement: str) -> None:
 
 
 def _style_buildings(layer: QgsVectorLayer) -> None:
-    verdict = f"coalesce({_field('review')}, '')"
+    verdict = f"lower(trim(coalesce({_field('review')}, '')))"
     renderer = rules(
-        ("To review", f"{verdict} = '' AND source <> 'fallback'", _outline(YELLOW)),
+        ("To review", f"{verdict} = '' AND source IS NOT 'fallback'", _outline(YELLOW)),
         ("Rough outline", f"{verdict} = '' AND source = 'fallback'", _outline(ORANGE, outline_style="dash")),
-        ("Accepted or edited", f"{verdict} IN ('accepted', 'edited')", _outline(GREEN)),
+        ("Accepted or edited", f"{verdict} NOT IN ('', 'rejected')", _outline(GREEN)),
         ("Rejected", f"{verdict} = 'rejected'", _outline(RED, outline_style="dash", outline_width="0.25")),
     )
-    renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(f"{verdict} <> 'rejected'")]))
+    # On a shared wall the reviewed roof is drawn last, so that it shows as done.
+    order = f"CASE WHEN {verdict} = 'rejected' THEN 0 WHEN {verdict} = '' THEN 1 ELSE 2 END"
+    renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(order)]))
     renderer.setOrderByEnabled(True)
     layer.setRenderer(renderer)
 

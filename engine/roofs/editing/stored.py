@@ -3,12 +3,10 @@
 import sqlite3
 from contextlib import closing
 
-import pyogrio.raw
 import shapely
 
 from ...io.vector.edits import sql_type
-from ...io.vector.table import Table
-from ..measurement.columns import Layers, changed
+from ..measurement.columns import Layers
 from ..storage.reading import StoredRoofs, own_fields
 
 PARTS = "faces", "edges", "corners"
@@ -16,19 +14,12 @@ LAYERS = "buildings", *PARTS
 LARGE = 10_000
 
 
-def _read(roofs: StoredRoofs, layer: str, box: shapely.Geometry | None) -> Table:
-    table = roofs.layer(layer, box)
-    if box:
-        fids = pyogrio.raw.read(roofs.path, layer=layer, columns=[], mask=box, return_fids=True)[1]
-    return changed(table, fid=fids if box else roofs.fids(layer))
-
-
 def read_layers(roofs: StoredRoofs, near: shapely.Geometry | None = None) -> Layers:
     """Each with a column `fid`. With a box, the buildings that reach into it, whole, among stray other parts."""
-    layers = {"buildings": _read(roofs, "buildings", near)}
+    layers = {"buildings": roofs.layer("buildings", near, keyed=True)}
     if near:
         near = shapely.box(*shapely.total_bounds([near, *layers["buildings"].geometry]))
-    return layers | {layer: _read(roofs, layer, near) for layer in PARTS}
+    return layers | {layer: roofs.layer(layer, near, keyed=True) for layer in PARTS}
 
 
 def connect(roofs: StoredRoofs) -> sqlite3.Connection:

@@ -13,7 +13,7 @@ from affine import Affine
 from ...frames import fixed_point, move_points
 from ...io.raster.mosaic import open_mosaic
 
-COLOURS = {"eave": (255, 255, 255), "rake": (255, 170, 60), "ridge": (255, 40, 40), "hip": (255, 90, 230)}
+COLOURS = {"eave": (255, 255, 255), "rake": (125, 70, 235), "ridge": (255, 40, 40), "hip": (255, 90, 230)}
 COLOURS |= {"valley": (40, 140, 255)}
 OTHER = 255, 214, 0
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio.raw
 import shapely
 from pyproj import CRS
 
@@ -102,16 +101,18 @@ class StoredRoofs:
     def has_layers(self, layers: Iterable[str]) -> bool:
         return self._names.keys() >= set(layers)
 
-    def layer(self, layer: str, near: shapely.Geometry | None = None) -> Table:
+    def layer(self, layer: str, near: shapely.Geometry | None = None, keyed: bool = False) -> Table:
         """All its features, rejected or not, in `crs`. With `near`, those that reach into its box.
 
         `own_fields` come first, NULL if the file lacks them: NaN for a float, masked for a whole number, None for text.
         The user's fields follow; one that has the name of ours, but another meaning, is prefixed with `user_`.
         A shape is None if it is missing, multi-part only if it has several parts, and may be invalid.
+        If `keyed`, the features' ids are the last column, `fid`.
         """
-        stored = Table(np.empty(0, object))
+        stored, fids = Table(np.empty(0, object)), np.empty(0, int)
         if layer in self._names:
-            stored = self.file.read_in(self._names[layer], self.crs, near)
+            stored = self.file.read_in(self._names[layer], self.crs, near, keyed=keyed)
+            fids = stored.columns.pop(self.file.info(self._names[layer])["fid_column"], fids)
         fields = own_fields(layer)
         columns = {name: _nulls(len(stored.geometry), kind) for name, kind in fields.items()}
         for name, column in stored.columns.items():
@@ -124,10 +125,4 @@ class StoredRoofs:
             columns[name] = column
         if layer == "buildings":
             columns["review"][:] = [str(verdict or "").strip().lower() or None for verdict in columns["review"]]
-        return Table(_unwrapped(stored.geometry), columns)
-
-    def fids(self, layer: str) -> Array:
-        """The feature ids of a whole layer, in the order of its rows."""
-        if layer not in self._names:
-            return np.empty(0, int)
-        return np.asarray(pyogrio.raw.read(self.path, layer=self._names[layer], columns=[], return_fids=True)[1])
+        return Table(_unwrapped(stored.geometry), columns | ({"fid": fids} if keyed else {}))

@@ -4,7 +4,14 @@ import subprocess
 import pytest
 from driver import ENGINE_PYTHON, RIGHT, features
 from qgis import processing
-from qgis.core import QgsExpressionContextUtils, QgsGeometry, QgsProject, QgsRasterLayer, QgsRenderContext
+from qgis.core import (
+    QgsExpressionContextUtils,
+    QgsGeometry,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRenderContext,
+    QgsVectorLayer,
+)
 
 RENDER = """
 import sys
@@ -71,6 +78,17 @@ def test_clicks_correct_an_aspect_and_a_role(app, roof):
     for _ in range(3):
         app.press(app.results.undo)
     assert app.contents() == before
+
+
+def test_a_building_shows_however_its_verdict_is_typed(app, roof):
+    (layer := app.layer("buildings")).startEditing()
+    layer.addAttribute(QgsVectorLayer("None?field=review:string", "", "memory").fields()[0])
+    fid, fields = roof("buildings")[0].id(), layer.fields()
+    layer.changeAttributeValue(fid, fields.indexOf("source"), None)
+    for typed, label in (None, "To review"), (" Rejected", "Rejected"), ("Accepted", "Accepted or edited"):
+        layer.changeAttributeValue(fid, fields.indexOf("review"), typed)
+        assert legend(layer) == [[label]]
+    layer.rollBack()
 
 
 def test_a_typed_pitch_for_a_face_a_building_and_all(app, roof):

@@ -30,11 +30,8 @@ def test_promoted_shapes_other_types_and_a_reprojected_layer_are_restored(tmp_pa
     buildings, faces = roofs.layer("buildings"), roofs.layer("faces")
     assert list(buildings.geometry) == BOXES and shapely.equals_exact(faces.geometry, BOXES, 1e-6).all()
     assert rows_by_building(buildings) == {1: [0], None: [1], 3: [2]} and rows_by_building(faces) == {1: [0], 3: [1, 2]}
-    assert buildings.columns["review"].tolist() == ["rejected", None, None] and roofs.fids("faces").tolist() == [
-        1,
-        2,
-        3,
-    ]
+    assert buildings.columns["review"].tolist() == ["rejected", None, None]
+    assert roofs.layer("faces", keyed=True).columns["fid"].tolist() == [1, 2, 3]
 
 
 def test_a_field_of_the_user_that_has_a_name_of_ours_is_kept_apart(tmp_path):
