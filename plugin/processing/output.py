@@ -35,7 +35,8 @@ class Output:
 
     def __init__(self, values: Values) -> None:
         self.overwrite = values.get("OVERWRITE", "Boolean")
-        self.update = bool(values.algorithm.parameterDefinition("UPDATE")) and values.get("UPDATE", "Boolean")
+        can_update = bool(values.algorithm.parameterDefinition("UPDATE"))
+        self.update = can_update and values.get("UPDATE", "Boolean")
         if self.update and self.overwrite:
             raise PluginError("Choose one of UPDATE, which keeps your work in the file, and OVERWRITE.")
         self._loads = bool(values.context.project()) and values.get("LOAD", "Boolean")
@@ -46,14 +47,17 @@ class Output:
             raise PluginError(f"The output must end in .gpkg, unlike {self.path}.")
         self.is_open = is_in_project(self.path)
         """Then only QGIS may write it."""
+        advice = " To add to it and keep your work, tick Update (UPDATE)." * can_update
         if self.is_open and not self.update:
-            raise PluginError(f"{self.path} is open in this project. Remove its layers, or choose another name.")
+            raise PluginError(
+                f"{self.path} is open in this project. Remove its layers, or choose another name.{advice}"
+            )
         if not self.update:
-            self.check_free(str(self.path))
+            self.check_free(str(self.path), advice)
 
-    def check_free(self, path: str) -> None:
+    def check_free(self, path: str, advice: str = "") -> None:
         if os.path.exists(path) and not self.overwrite:
-            raise PluginError(f"{path} exists. Choose another name, or allow replacing it (OVERWRITE).")
+            raise PluginError(f"{path} exists. Choose another name, or allow replacing it (OVERWRITE).{advice}")
 
     def _source(self, role: str) -> str:
         return f"{self.path}|layername={role}"

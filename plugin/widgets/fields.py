@@ -52,7 +52,7 @@ def layer_box(kinds: Any, tip: str = "", none: str = "") -> QgsMapLayerComboBox:
     box.setToolTip(tip)
     if none:
         box.setAllowEmptyLayer(True, none)
-        box.setLayer(None)
+        box.setCurrentIndex(0)
     return box
 
 
