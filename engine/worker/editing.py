@@ -13,10 +13,10 @@ from pyproj import CRS
 from ..io.raster.georeference import converted
 from ..io.vector.edits import LayerEdits
 from ..io.vector.table import Table
-from ..roofs.editing.api import OutOfOrderError, correct, set_measures
+from ..roofs.editing.api import InconsistentLayersError, correct, set_measures
 from ..roofs.editing.changes import Change
+from ..roofs.editing.reconcile import reconcile
 from ..roofs.editing.stored import is_large_and_tidy
-from ..roofs.editing.take_up import take_up
 from ..roofs.storage.reading import StoredRoofs
 from .messages import Emit
 
@@ -48,18 +48,18 @@ def _unpacked(layers: dict[str, Any], own: CRS, crs: CRS) -> dict[str, Table]:
 
 
 def edit_roofs(emit: Emit, path: str, name: str, place: str | None, may_add: bool, **options: Any) -> dict[str, Any]:
-    """A correction, or `take_up`. If that must come first, the answer is its edits, and is not `is_done`."""
+    """A correction, or `reconcile`. If that must come first, the answer is its edits, and is not `is_done`."""
     roofs, shape = StoredRoofs(path), shapely.from_wkb(place)
-    if name == "take_up":
-        return _answer(Change() if options.get("is_routine") and is_large_and_tidy(roofs) else take_up(roofs))
+    if name == "reconcile":
+        return _answer(Change() if options.get("is_routine") and is_large_and_tidy(roofs) else reconcile(roofs))
     if name == "correct":
         return _answer(set_measures(roofs, shape, **options))
     if name == "place":
         options["roof"] = _unpacked(options["roof"], CRS(options.pop("crs")), roofs.crs)
     try:
         return _answer(correct(roofs, name, shape, may_add, **options))
-    except OutOfOrderError:
-        if not may_add or not (change := take_up(roofs)):
+    except InconsistentLayersError:
+        if not may_add or not (change := reconcile(roofs)):
             raise
         return _answer(change, is_done=False)
 

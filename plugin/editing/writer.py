@@ -13,8 +13,7 @@ from ..client.tasks import delay
 from ..common import PluginError
 from ..files import file_of, open_layer
 from ..geometry import from_hex
-from .features import Features as Features
-from .features import differences
+from .features import Features, differences
 from .transaction import (
     GEOMETRY,
     ConflictError,

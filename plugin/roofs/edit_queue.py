@@ -18,7 +18,7 @@ class Request(NamedTuple):
     store: Store
     arguments: dict[str, Any]
     is_repeated: bool = False
-    """Other tools' edits had to be taken up first."""
+    """Other tools' edits had to be reconciled first."""
 
 
 class EditQueue(QObject):

@@ -95,5 +95,5 @@ class OutsideEdits(QObject):
             if shapes:
                 self._controller.edit("correct", QgsGeometry.collectGeometry(shapes), values=typed)
             if self._is_reshaped or self._is_opened:
-                self._controller.edit("take_up", None, is_routine=not self._is_reshaped)
+                self._controller.edit("reconcile", None, is_routine=not self._is_reshaped)
                 self._is_reshaped = self._is_opened = False

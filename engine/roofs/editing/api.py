@@ -9,7 +9,6 @@ import shapely
 
 from ...errors import InputError
 from ...io.raster.geodesy import Ruler
-from ...io.vector.edits import Edit
 from ...io.vector.table import Table
 from ..measurement import corrections
 from ..measurement.columns import words
@@ -18,9 +17,9 @@ from . import buildings, lines, moves
 from .changes import MEASURED, Change, change_of
 from .consistency import agreement, owners_of
 from .draft import Draft
-from .features import differing
+from .features import value_edits
+from .reconcile import with_fields
 from .stored import last_building_id, read_layers
-from .take_up import with_fields
 
 CORRECTIONS: dict[str, Callable[..., None]] = {
     "draw": buildings.draw,
@@ -37,8 +36,8 @@ CORRECTIONS: dict[str, Callable[..., None]] = {
 REACH_M = 3.0
 
 
-class OutOfOrderError(InputError):
-    """Edits made with other tools must be taken up first."""
+class InconsistentLayersError(InputError):
+    """Edits made with other tools must be reconciled first."""
 
 
 def _box_round(roofs: StoredRoofs, shapes: list[shapely.Geometry]) -> Any:
@@ -54,7 +53,7 @@ def correct(roofs: StoredRoofs, name: str, place: shapely.Geometry, may_add: boo
     owners, ids = owners_of(layers), words(layers["buildings"], "building_id")
     is_standing = ~is_rejected(layers["buildings"]) & (shapely.area(layers["buildings"].geometry) > 0)
     if not agreement(layers, owners, roofs.crs).whole[is_standing].all() or len({*ids} - {None}) < len(ids):
-        raise OutOfOrderError("The layers disagree about a roof there, after edits made with other tools.")
+        raise InconsistentLayersError("The layers disagree about a roof there, after edits made with other tools.")
     draft = Draft(layers, owners, roofs.crs, place)
     draft.load(np.flatnonzero(is_standing))
     CORRECTIONS[name](draft, draft.on_ground(place), **options)
@@ -97,7 +96,5 @@ def set_measures(
         else corrections.reconciled(own, roofs.crs)
     )
     for layer in MEASURED:
-        for index, before in enumerate(map(stored[layer].row, rows[layer].tolist())):
-            if new := differing(before, own[layer].row(index)):
-                change.edits[layer].edits.append(Edit(before["fid"], new))
+        change.edits[layer].edits = value_edits(layer, take(stored[layer], rows[layer]), own[layer])
     return with_fields(roofs, stored, change)

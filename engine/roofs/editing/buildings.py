@@ -7,10 +7,10 @@ from ...arrays import Array
 from ...errors import InputError
 from ...frames import as_complex, as_points, polygons_in
 from ..measurement.columns import Layers
-from .draft import Building, Draft
+from .draft import DRAWN, Building, Draft
 from .faces import SNAP_M, cells, is_narrower, outline_of, tiled, valid, vertices, without_straight_corners
 from .moves import STRAIGHT_DEGREES, WALL_M
-from .neighbours import SMALLEST_M2, settle
+from .neighbours import SMALLEST_M2, resolve_overlaps
 
 GAP_M = 2.0
 """The widest gap that a merge closes."""
@@ -21,9 +21,9 @@ REACH_M = 1.5
 def draw(draft: Draft, polygon: shapely.Geometry) -> None:
     if len(outlines := valid(polygon)) != 1 or outlines[0].area < SMALLEST_M2:
         raise InputError(f"A roof's outline must not cross itself, and must enclose {SMALLEST_M2:g} m² or more.")
-    building = Building(tiled(outlines, outlines[0]), [], {"review": "edited", "source": "drawn", "confidence": 1.0})
+    building = Building(tiled(outlines, outlines[0]), [], DRAWN)
     draft.buildings.append(building)
-    settle(draft, building)
+    resolve_overlaps(draft, building)
 
 
 def _pulled(faces: Array, outline: shapely.Geometry) -> Array:
@@ -44,7 +44,7 @@ def place(draft: Draft, _: shapely.Geometry, roof: Layers, building_id: int | No
     if building_id is None:
         building = Building(tiled(faces, outline_of(faces)), [], {**values, "review": "accepted"})
         draft.buildings.append(building)
-        settle(draft, building)
+        resolve_overlaps(draft, building)
     else:
         building = draft.numbered(building_id)
         faces = tiled(_pulled(faces, outline := building.outline), outline)
@@ -74,7 +74,7 @@ def merge(draft: Draft, points: shapely.Geometry) -> None:
     kept.correct(without_straight_corners(faces, vertices(seam), STRAIGHT_DEGREES / 8))
     kept.parents += other.parents
     draft.buildings.remove(other)
-    settle(draft, kept)
+    resolve_overlaps(draft, kept)
 
 
 def _prolonged(path: shapely.Geometry, outline: shapely.Geometry) -> shapely.Geometry:

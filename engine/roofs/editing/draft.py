@@ -16,6 +16,9 @@ from ..measurement.columns import Layers
 from ..measurement.layers import has_corrections
 from .faces import SNAP_M, outline_of, valid
 
+DRAWN = {"review": "edited", "source": "drawn", "confidence": 1.0}
+"""The fields of a building that a person drew."""
+
 
 @dataclass(eq=False)
 class Building:
@@ -39,7 +42,7 @@ class Building:
     def correct(self, faces: Array) -> None:
         """A person's own change, unlike what follows from it for a neighbour."""
         self.reshape(faces)
-        self.values["review"] = "edited"
+        self.values = self.values | {"review": "edited"}
 
 
 class Draft:

@@ -4,14 +4,25 @@ import re
 from typing import Any
 
 from ...arrays import Array
-from ...io.vector.edits import Edit, LayerEdits
+from ...io.vector.edits import Edit, LayerEdits, plain_values
 from ...io.vector.table import Table
 from ..matching import Pair, inheritance
 from ..storage.reading import own_fields
 
 
-def differing(stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+def _differing(stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name != "geometry" and value != stored[name]}
+
+
+def value_edits(layer: str, stored: Table, new: Table) -> list[Edit]:
+    """What gives stored features the values of the same rows in `new`."""
+    edits: dict[int, dict[str, object]] = {}
+    for name in own_fields(layer):
+        pairs = zip(*map(plain_values, (stored.columns["fid"], stored.columns[name], new.columns[name])), strict=True)
+        for fid, old, value in pairs:
+            if value != old:
+                edits.setdefault(fid, {})[name] = value
+    return [Edit(fid, values) for fid, values in edits.items()]
 
 
 def user_values(table: Table, layer: str, rows: Array) -> dict[int, dict[str, Any]]:
@@ -45,7 +56,7 @@ def feature_edits(
             continue
         before = stored.row(predecessor)
         is_same = before["geometry"] and before["geometry"].normalize().equals_exact(shape.normalize(), 0)
-        if (changed := differing(before, own)) or inherited or not is_same:
+        if (changed := _differing(before, own)) or inherited or not is_same:
             edits.append(Edit(fids[predecessor], changed, None if is_same else shape, inherited))
     if lost:
         old, name = min(lost)

@@ -14,7 +14,7 @@ from ...formatting import counted
 from ...io.elevation.source import open_elevation
 from ...io.outputs import File, drafting, revising
 from ...io.provenance import back_up_if_edited
-from ...io.vector.edits import Edit, apply_edits, plain_values
+from ...io.vector.edits import apply_edits
 from ...io.vector.table import Table
 from ..inputs import listed
 from ..measurement.columns import ELEVATION, USER, Layers, numbers, words
@@ -22,21 +22,11 @@ from ..measurement.corrections import with_pitch
 from ..measurement.heights import with_heights
 from ..measurement.layers import measure_layers
 from ..measurement.pitch import parse_pitch
-from ..storage.reading import StoredRoofs, own_fields
+from ..storage.reading import StoredRoofs
 from .changes import MEASURED, Change
+from .features import value_edits
+from .reconcile import reconcile, with_fields
 from .stored import connect, read_layers
-from .take_up import take_up, with_fields
-
-
-def value_edits(layer: str, stored: Table, new: Table) -> list[Edit]:
-    """What gives stored features the values of the same rows in `new`."""
-    edits: dict[int, dict[str, object]] = {}
-    for name in own_fields(layer):
-        pairs = zip(*map(plain_values, (stored.columns["fid"], stored.columns[name], new.columns[name])), strict=True)
-        for fid, old, value in pairs:
-            if value != old:
-                edits.setdefault(fid, {})[name] = value
-    return [Edit(fid, values) for fid, values in edits.items()]
 
 
 def _chosen(faces: Table, name: str, wanted: Sequence[int]) -> Array:
@@ -121,7 +111,7 @@ def measure_roofs(
         if output:
             with closing(connect(source)) as database, closing(sqlite3.connect(draft)) as copy:
                 database.backup(copy)
-        apply_edits(draft, (taken := take_up(source)).edits)
+        apply_edits(draft, (taken := reconcile(source)).edits)
         options = listed(elevation), pitch, buildings, faces, replace, draft.parent, on_progress
         apply_edits(draft, (change := measuring_edits(StoredRoofs(draft), *options)).edits)
         kept = back_up_if_edited(Path(output)) if output else ""

@@ -12,7 +12,7 @@ from ...frames import as_complex, as_points
 from ..graph import Graph
 from .draft import Building, Draft
 from .faces import outline_of, tiled, valid, without_spikes
-from .neighbours import SMALLEST_M2, keep_clear, settle
+from .neighbours import SMALLEST_M2, keep_clear, resolve_overlaps
 
 WALL_M = 0.05
 """Walls this close are one wall."""
@@ -63,7 +63,7 @@ def move_corners(draft: Draft, building: Building, graph: Graph, targets: Array,
     draft.move_parts(("edges", "corners"), [row for each in moved for row in each.parents], move)
     for other in moved[1:]:
         keep_clear(draft, other, but=building)
-    settle(draft, building)
+    resolve_overlaps(draft, building)
 
 
 def nearest_edge(graph: Graph, point: shapely.Geometry) -> int:

@@ -32,7 +32,7 @@ def keep_clear(draft: Draft, building: Building, but: Building) -> None:
         building.reshape(tiled(building.faces, rest))
 
 
-def _give_way(draft: Draft, building: Building, others: list[Building]) -> None:
+def _clip_to_reviewed(draft: Draft, building: Building, others: list[Building]) -> None:
     outline, rest = building.outline, _rest(building, others)
     if rest.area < max(SMALLEST_M2, outline.area / 4):
         raise InputError("A roof that has been reviewed is in the way. Edit or reject that one first.")
@@ -53,10 +53,10 @@ def _cut(draft: Draft, other: Building, winner: Building) -> bool:
     return bool(rests)
 
 
-def settle(draft: Draft, building: Building) -> None:
+def resolve_overlaps(draft: Draft, building: Building) -> None:
     """A neighbour of which nothing is left passes its id and its user's values on to the building."""
     if reviewed := [other for other in _overlapping(draft, building) if other.is_reviewed]:
-        _give_way(draft, building, reviewed)
+        _clip_to_reviewed(draft, building, reviewed)
     others = [other for other in _overlapping(draft, building) if not other.is_reviewed]
     others = [others[index] for index in np.argsort([-other.outline.area for other in others])]
     if gone := [other for other in others if not _cut(draft, other, building)]:

@@ -1,4 +1,4 @@
-"""Takes up edits that were made to a roofs GeoPackage with QGIS's own tools, or with ogr2ogr."""
+"""Makes the layers of a roofs GeoPackage agree again, after edits with QGIS's own tools or with ogr2ogr."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ from ..measurement.layers import FACE_IDS
 from ..storage.reading import StoredRoofs, take
 from .changes import Change, change_of
 from .consistency import Agreement, agreement, owners_of
-from .draft import Building, Draft
+from .draft import DRAWN, Building, Draft
 from .faces import outline_of, tiled, valid
 from .rebuild import rebuild
 from .stored import LAYERS, PARTS, connect, field_changes, read_layers
@@ -100,14 +100,14 @@ def _rebuilt(
     for row in range(len(rows)):
         rebuild(draft, row, sorted({row, *np.flatnonzero(stored_ids == stored_ids[row]).tolist()}), agrees)
     draft.ids = ids[rows].tolist()
-    drawn, values = valid(draft.parts("faces", [len(rows)])), {"review": "edited", "source": "drawn", "confidence": 1.0}
+    drawn = valid(draft.parts("faces", [len(rows)]))
     draft.buildings += [
-        Building(tiled(drawn, each), [], values, donors=[len(rows)]) for each in polygons_in(outline_of(drawn))
+        Building(tiled(drawn, each), [], DRAWN, donors=[len(rows)]) for each in polygons_in(outline_of(drawn))
     ]
     return change_of(draft, new_id)
 
 
-def take_up(roofs: StoredRoofs) -> Change:
+def reconcile(roofs: StoredRoofs) -> Change:
     """The edits after which each building has an id of its own, and parts that agree with it."""
     if not roofs.has_layers(LAYERS):
         raise InputError(f"{roofs.path.name} lacks one of the layers {', '.join(LAYERS)}. Copy them all together.")
@@ -146,9 +146,9 @@ def take_up(roofs: StoredRoofs) -> Change:
 
 
 @contextmanager
-def taken_up(roofs: StoredRoofs) -> Iterator[StoredRoofs]:
-    """The roofs themselves if they are in order, or else a copy in which the edits have been taken up."""
-    if not (change := take_up(roofs)):
+def reconciled(roofs: StoredRoofs) -> Iterator[StoredRoofs]:
+    """The roofs themselves if their layers agree, or else a copy that has been reconciled."""
+    if not (change := reconcile(roofs)):
         yield roofs
         return
     with TemporaryDirectory(prefix="mansard-") as folder:

@@ -7,7 +7,7 @@ import pytest
 import shapely
 from mansard.engine.io.vector.edits import Edit, LayerEdits, apply_edits
 from mansard.engine.roofs.editing.api import correct
-from mansard.engine.roofs.editing.take_up import take_up
+from mansard.engine.roofs.editing.reconcile import reconcile
 from mansard.engine.roofs.graph import Graph
 from mansard.engine.roofs.storage.reading import StoredRoofs
 from pyproj import Transformer
@@ -68,7 +68,7 @@ class Street:
     def correct(self, name, shape, **options):
         change = correct(StoredRoofs(self.path), name, self.on_map(shape), **options)
         apply_edits(self.path, change.edits)
-        assert not take_up(StoredRoofs(self.path))
+        assert not reconcile(StoredRoofs(self.path))
         return " ".join(change.remarks)
 
     def tamper(self, layer, fid, shape=None, delete=False, **values):
@@ -77,9 +77,9 @@ class Street:
         added = {"review": "TEXT"} if "review" in values and "review" not in self[layer] else {}
         apply_edits(self.path, {layer: LayerEdits([edit], added=added)})
 
-    def take_up(self):
-        apply_edits(self.path, (change := take_up(StoredRoofs(self.path))).edits)
-        assert not take_up(StoredRoofs(self.path))
+    def reconcile(self):
+        apply_edits(self.path, (change := reconcile(StoredRoofs(self.path))).edits)
+        assert not reconcile(StoredRoofs(self.path))
         return " ".join(change.remarks)
 
 

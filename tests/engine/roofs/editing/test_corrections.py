@@ -1,6 +1,6 @@
 import pytest
 from mansard.engine.errors import InputError
-from mansard.engine.roofs.editing.api import OutOfOrderError
+from mansard.engine.roofs.editing.api import InconsistentLayersError
 from shapely import LineString, MultiPoint, Point, Polygon, box
 
 
@@ -91,7 +91,7 @@ def test_a_users_column_with_one_of_the_new_names_is_kept_under_another(street):
     assert set(street["faces"].user_pitch) == {"steep"}
 
 
-def test_a_roof_that_was_split_elsewhere_is_not_corrected_before_that_is_taken_up(street):
+def test_a_roof_that_was_split_elsewhere_is_not_corrected_before_that_is_reconciled(street):
     street.tamper("buildings", 1, box(0, 0, 8, 8))
-    with pytest.raises(OutOfOrderError):
+    with pytest.raises(InconsistentLayersError):
         street.correct("drag", LineString([(0, 0), (-1, 0)]), building_id=1, is_corner=True)

@@ -1,0 +1,3 @@
+from .reconcile import reconciled
+
+taken_up = reconciled
