@@ -29,7 +29,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def prefetched(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, but the next result is made in a thread while this one is in use."""
     with ThreadPoolExecutor(1) as pool:
         pending: deque[Future[Result]] = deque()
@@ -97,7 +97,7 @@ def photo_predictions(
             # A new one, whose traceback holds no pixels.
             return entry, PhotoError(path, error.status, error.problem, error.capture)
 
-    for path, (entry, photo) in zip(paths, ahead(read, paths), strict=True):
+    for path, (entry, photo) in zip(paths, prefetched(read, paths), strict=True):
         if isinstance(photo, Photo) and photo.is_rectified:
             problem = "it is a view that Mansard made of a wall in another photo"
             photo = PhotoError(path, "rectified view", problem, photo.capture)

@@ -54,17 +54,22 @@ LABELS = {
 LABELS_FROM_SCALE = 1500
 CONE = """
 with_variable('at', centroid(transform($geometry, @layer_crs, 'EPSG:4326')),
-with_variable('reach', @map_scale * 0.009 / 111320, transform(make_polygon(make_line(array_prepend(array_foreach(
+with_variable('reach', min(@map_scale * 0.009, 8) / 111320,
+transform(make_polygon(make_line(array_prepend(array_foreach(
     generate_series(-6, 6),
     with_variable('angle', radians(heading + @element * coalesce(field_of_view, 60) / 12),
         make_point(x(@at) + @reach * sin(@angle) / cos(radians(y(@at))), y(@at) + @reach * cos(@angle)))
 ), @at))), 'EPSG:4326', @layer_crs)))
 """
-"""Made in degrees, so that it points the right way in any CRS; and 9 mm long at any scale."""
+"""Made in degrees, so that it points the right way in any CRS; and 9 mm long, but at most 8 m."""
+SHRINKING = "clamp(0.3, 1000 / coalesce(@map_scale, 1000), 1)"
+"""Seen from afar, photos and walls must not hide the buildings' colours."""
 
 
 def _camera(colour: str) -> QgsSymbol:
     symbol = QgsMarkerSymbol.createSimple({"color": colour, "size": "2.4", "outline_color": "35,35,35"})
+    size = QgsProperty.fromExpression(f"2.4 * if({UNTIED}, 1, {SHRINKING})")
+    symbol.symbolLayer(0).setDataDefinedProperty(STYLES.PropertySize, size)
     # Blank but for a photo's own values, which keeps the cone out of the legend.
     fill = QgsFillSymbol.createSimple({"color": f"{colour},70", "style": "no", "outline_style": "no"})
     solid = QgsProperty.fromExpression("CASE WHEN heading IS NOT NULL THEN 'solid' END")
@@ -104,6 +109,8 @@ def mark(layer: QgsVectorLayer, role: str) -> None:
     layer.setCustomProperty(ROLE, role)
     if role == "facades":
         line = QgsLineSymbol.createSimple({"color": BLUE, "width": "0.8"})
+        width = QgsProperty.fromExpression(f"0.8 * {SHRINKING}")
+        line.symbolLayer(0).setDataDefinedProperty(STYLES.PropertyStrokeWidth, width)
         layer.setRenderer(rules(("Wall in a photo", "distance_m IS NOT NULL", line)))
         return
     if role == "photos":

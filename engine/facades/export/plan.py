@@ -16,8 +16,10 @@ from .sharing import is_surveyed
 WIDTH_PX, MOST_HEIGHT_PX, MARGIN_PX, LEAST_M = 900, 560, 45, 40
 STRAY = 20
 """A place this many times as far from the middle as nine in ten are is a wrong fix, which would shrink the map."""
-SMALL_PX, LABELLED_PX = 5, 15
-"""A smaller building is drawn as a dot, and a larger one has room for its number."""
+SMALL_PX = 5
+"""A smaller building is drawn as a dot."""
+FONT_SHARE, LEAST_FONT_PX, MOST_FONT_PX = 0.4, 6, 12
+"""A building's number is at most this share of its side, so that its colour shows."""
 
 
 def plan_of(buildings: list[Feature], photos: list[Feature]) -> Row | None:
@@ -48,11 +50,16 @@ def plan_of(buildings: list[Feature], photos: list[Feature]) -> Row | None:
             shape = shape.envelope.centroid.buffer(SMALL_PX / 1.5, 2)
         if shape.envelope.intersects(frame):
             path = "".join(f"M{' '.join(map(str, ring[:-1].round(1).ravel()))}Z" for ring in rings(shape))
-            outlines.append((building, path, shape.centroid.coords[0] if side > LABELLED_PX else None))
+            font = min(FONT_SHARE * side, MOST_FONT_PX)
+            outlines.append((building, path, (*shape.centroid.coords[0], font) if font >= LEAST_FONT_PX else None))
     cameras = [(photo, pixels(np.array(place)).tolist()) for photo, place in placed]
     bar = 10 ** math.floor(math.log10(250 / scale))
     inside = [(photo, at) for photo, at in cameras if frame.contains(shapely.Point(at))]
-    return {"size": size.tolist(), "outlines": outlines, "cameras": inside, "beyond": len(cameras) - len(inside)} | {
+    return {
+        "size": size.tolist(),
+        "outlines": outlines,
+        "cameras": inside,
+        "beyond": len(cameras) - len(inside),
         "bar_m": bar,
         "bar_px": round(bar * scale),
     }

@@ -26,6 +26,8 @@ GRADE_SPELLINGS = (
     | {"destruction": GRADES[5], "": None}
 )
 CONDITION_SPELLINGS = {condition: condition for condition in CONDITIONS} | {"": CONDITIONS[0]}
+SAME_DEGREES = 1e-7
+"""Places this close, about a centimetre, differ only by rounding or reprojection."""
 MARKS_OF_LATER_RELEASES = {"recorded_heading", "along_m", "view_start_m"}
 """A survey with none of these fields is of 0.3.0."""
 

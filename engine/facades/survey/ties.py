@@ -11,9 +11,7 @@ from ..geometry.quads import ordered
 from ..geometry.wall_matching import Hit, Walls, distance_to
 from .buildings import facade_fields, shapes_of
 from .layers import GEOMETRY, Feature
-from .reading import Survey, camera_of, grouped, position_of, quads_of
-
-SAME_DEGREES = 1e-7
+from .reading import SAME_DEGREES, Survey, camera_of, grouped, position_of, quads_of
 
 
 class Ties:

@@ -6,9 +6,7 @@ import shapely
 from ...io.photos.capture import Capture
 from ..geometry.quads import SHARED
 from .layers import GEOMETRY, Feature
-from .reading import Row, Survey, corners_of, position_of
-
-SAME_DEGREES = 1e-7
+from .reading import SAME_DEGREES, Row, Survey, corners_of, position_of
 
 
 def locate(photo: Feature, capture: Capture) -> None:
