@@ -49,6 +49,7 @@ class ResultsPanel(QGroupBox):
     def __init__(self, iface: Any, controller: SurveyController) -> None:
         super().__init__("Results")
         self._canvas, self._bar, self._controller = iface.mapCanvas(), iface.messageBar(), controller
+        self._bridge = iface.layerTreeCanvasBridge()
         self.viewer = Viewer(controller, iface.mainWindow())
         self.viewer.building.picking.connect(self._pick)
         self._highlights = {role: Highlight(self._canvas, 3, 0) for role in ("photos", "buildings")}
@@ -158,6 +159,8 @@ class ResultsPanel(QGroupBox):
         placed = list(filter(is_placed, controller.survey.photos())) if controller.survey else []
         tied = [photo for photo in placed if value(photo, "building_id") is not None]
         if places := [photo.geometry() for photo in tied or placed]:
+            # QGIS would zoom to a project's first layers a moment later.
+            self._bridge.setCanvasLayers()
             with controller.guard():
                 box = controller.in_degrees("photos", QgsGeometry.collectGeometry(places)).boundingBox()
                 box.grow(MARGIN_M / max(metres_per_unit(controller.crs, box.center())))
