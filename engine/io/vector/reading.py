@@ -1,6 +1,7 @@
 """Reads the user's vector files, and the footprints and areas in them."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,7 +62,9 @@ def _reading(vector: Vector) -> Iterator[None]:
     try:
         yield
     except (DataSourceError, DataLayerError) as error:
-        raise InputError(f"{vector} cannot be read as a vector layer: {error}") from error
+        # The rest is advice for programmers.
+        cause = re.split("; It might help| Set SHAPE_RESTORE_SHX", str(error))[0]
+        raise InputError(f"{vector} cannot be read as a vector layer: {cause}") from error
     except InputError:
         raise
     except UnicodeDecodeError:

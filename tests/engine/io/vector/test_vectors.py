@@ -213,3 +213,9 @@ def test_the_rejected_buildings_of_a_result_are_no_footprints(tmp_path):
         geopandas.GeoDataFrame(columns, geometry=PLOTS, crs=UTM).to_file(tmp_path / "a.gpkg", layer=name)
     polygons = read_polygons(tmp_path / "a.gpkg", UTM)
     assert polygons.columns["building_id"][polygons.rows].tolist() == [1, 3] and polygons.features == 2
+
+
+def test_a_shapefile_that_lacks_a_part_is_refused_by_its_name(tmp_path):
+    save(tmp_path / "a.shp").with_suffix(".shx").unlink()
+    with pytest.raises(InputError, match=r"Unable to open .*a\.SHX\.$"):
+        read_polygons(tmp_path / "a.shp", UTM)
