@@ -80,10 +80,10 @@ class EngineTab(QWidget):
     def refresh(self) -> None:
         state, idle = environment.state(), not self.busy and not self._roof_controller.run
         self.status.setText("Working…" if self.busy else f"{state.value} {environment.own_python()}".strip())
-        self.size_note.setText(
-            f"{expected_size()} It goes into {environment.folder()}, and nothing is installed into QGIS."
-        )
-        self.size_note.setVisible(state not in (State.READY, State.OWN))
+        self.size_note.setVisible(is_needed := state not in (State.READY, State.OWN))
+        if is_needed:
+            where = f"It goes into {environment.folder()}, and nothing is installed into QGIS."
+            self.size_note.setText(f"{expected_size()} {where}")
         self.install.setText(ACTIONS[state])
         self.install.setEnabled(idle and not os.environ.get("MANSARD_PYTHON"))
         self.other_ways.setEnabled(self.install.isEnabled())

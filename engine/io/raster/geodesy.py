@@ -3,12 +3,19 @@
 The ground frame is the map's, scaled so that a unit is a metre near one place, with y down like an image's.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from affine import Affine
 from pyproj import CRS, Transformer
 
 from ...arrays import Array
 from ...errors import InputError
+
+
+@lru_cache(maxsize=16)
+def _to_angles(crs: CRS) -> Transformer:
+    return Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
 
 
 class Ruler:
@@ -19,7 +26,7 @@ class Ruler:
         self._unit = crs.axis_info[0].unit_conversion_factor if crs.axis_info else 1.0
         self._geod = crs.get_geod()
         if self._geod:
-            self._to_angles = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+            self._to_angles = _to_angles(crs)
             self._degrees = np.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)  # type: ignore[union-attr]
 
     def scales(self, points: Array) -> Array:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +54,13 @@ class OgrLayer:
     lacks_encoding: bool
     """A Shapefile with no .cpg. Its text is UTF-8 if it can be, since that of other encodings hardly ever can."""
 
-    def info(self) -> dict[str, Any]:
+    @cached_property
+    def _info(self) -> dict[str, Any]:
+        """Opening a GeoPackage takes longer than reading a street from it."""
         return pyogrio.read_info(self.path, layer=self.name)
+
+    def info(self) -> dict[str, Any]:
+        return self._info
 
     def read(self, keyed: bool = False, **selection: Any) -> Table:
         if self.lacks_encoding:
