@@ -89,10 +89,11 @@ class Survey(Writer):
         return min(hit, key=lambda building: building.geometry().area(), default=None)
 
     def photos_of(self, building: int) -> list[int]:
-        """Those in which it is the main building come first."""
+        """Those in which it is the main building come first. A deleted photo leaves its windows behind."""
         own = f"building_id = {int(building)}"
         features = [*self.find("photos", own), *self.find("facades", f"{own} AND distance_m IS NOT NULL")]
-        return list(dict.fromkeys(feature["photo_id"] for feature in [*features, *self.find("windows", own)]))
+        numbers = dict.fromkeys(value(feature, "photo_id") or 0 for feature in [*features, *self.find("windows", own)])
+        return [number for number in numbers if self.find("photos", f"photo_id = {int(number)}")]
 
     def file(self, photo: QgsFeature) -> Path:
         return self.path.parent / str(photo["path"]).replace("\\", "/")
