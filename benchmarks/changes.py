@@ -1,12 +1,12 @@
-"""How well changes and a common shift are found on real scenes: python benchmarks/changes.py [FOLDER]
+"""How well changes and a common shift are found on real scenes.
 
-FOLDER keeps each scene's roofs between runs. Each trial removes a fifth of a scene's footprints, adds as many on bare
+Each trial removes a fifth of a scene's footprints, adds as many on bare
 ground, and shifts all by 2 m. Only buildings over 60 m² count. F1 matches them at an IoU of 0.5. F1 "by ground" asks
 only that half of one lies on the other side's, so a row of houses may be one building or several.
 """
 
 import os
-import sys
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,7 +26,7 @@ from mansard.engine.roofs.changes.api import compare_roofs
 from mansard.engine.roofs.storage.reading import StoredRoofs
 
 SCENES = Path(__file__).parent.parent / os.environ.get("MANSARD_DATA", "../shared/data") / "roof_scenes"
-GROUPS = "bavaria/*", "banepa_middle", "banepa_west", "enschede", "sofia"
+GROUPS = "bavaria/*", "banepa_middle", "banepa_west"
 TRIALS, LEAST_M2 = 5, 60
 
 
@@ -91,9 +91,9 @@ def on_their_building(scene: Scene, metres: float) -> int:
     return int((best_iou(scene.true, scene.read(output)[0]) > 0.5).sum())
 
 
-def main(folder: Path, scratch: Path) -> None:
-    for group in GROUPS:
-        scenes = [Scene(raster, folder, scratch) for raster in sorted(SCENES.glob(f"{group}.tif"))]
+def main(options: Namespace, scratch: Path) -> None:
+    for group in options.scenes:
+        scenes = [Scene(raster, options.keep or scratch, scratch) for raster in sorted(SCENES.glob(f"{group}.tif"))]
         random = np.random.default_rng(0)
         counts = sum((change_counts(scene, random) for scene in scenes for _ in range(TRIALS)), Counter[str]())
         for kind in "new", "gone":
@@ -104,11 +104,15 @@ def main(folder: Path, scratch: Path) -> None:
             )
             print(f"{2 * precision * recall / (precision + recall):.0%} ({precision:.0%} precise, {recall:.0%} found)")
         print(f"{group}: {counts['changed'] / (counts['changed'] + counts['same']):.0%} of the rest called changed")
-        if "--no-footprints" not in sys.argv:
+        if options.footprints:
             landed = [sum(on_their_building(scene, metres) for scene in scenes) for metres in (0, 5)]
             print(f"{group}: of {sum(len(scene.true) for scene in scenes)} footprints 0 and 5 m off, {landed} land")
 
 
 if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--scenes", nargs="+", default=GROUPS)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps each scene's roofs between runs")
+    parser.add_argument("--footprints", action="store_true", help="also run with footprints that are 0 and 5 m off")
     with TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1] if sys.argv[1:] else temporary), Path(temporary))
+        main(parser.parse_args(), Path(temporary))

@@ -107,8 +107,11 @@ def _style_buildings(layer: QgsVectorLayer) -> None:
 
 def _style_edges(layer: QgsVectorLayer) -> None:
     """An outer edge is wider than its building's outline, whose colour is the verdict, and so shows on both sides."""
-    role, widths = _field("role"), {"eave": "1.1", "rake": "1.1"}
-    known = [(name.capitalize(), f"{role} = '{name}'", _line(c, widths.get(name, "0.5"))) for name, c in ROLES.items()]
+    role, widths = _field("role"), {"eave": "1.1", "rake": "1.35"}
+    lines = {name: _line(colour, widths.get(name, "0.5")) for name, colour in ROLES.items()}
+    # White alone would not show in the legend, or on a pale roof.
+    lines["eave"].insertSymbolLayer(0, _line(ROLES["step"], widths["rake"]).takeSymbolLayer(0))
+    known = [(name.capitalize(), f"{role} = '{name}'", line) for name, line in lines.items()]
     layer.setRenderer(rules(*known, ("Unknown", f"{role} IS NULL", _line(CYAN, "0.35"))))
     _label(layer, f"format_number(coalesce({_field('sloped_length_m')}, length_m), 1) || ' m'", "Line")
 
@@ -128,7 +131,7 @@ def _style_faces(layer: QgsVectorLayer) -> None:
     layer.setRenderer(renderer)
     _label(layer, f"round({_field('pitch')}) || '°'", "AroundPoint")
     settings = layer.labeling().settings()
-    settings.dist, settings.centroidInside = 2, True
+    settings.dist, settings.centroidInside, settings.fitInPolygonOnly = 2, True, True
     layer.labeling().setSettings(settings)
 
 

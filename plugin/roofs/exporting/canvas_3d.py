@@ -43,7 +43,8 @@ def new_layer(name: str, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
         symbol.setMaterialSettings(material)
         root.appendChild(library.QgsRuleBased3DRenderer.Rule(symbol, f"surface = '{surface}'", surface))
     layer.setRenderer3D(library.QgsRuleBased3DRenderer(root))
-    return QgsProject.instance().addMapLayer(layer)
+    QgsProject.instance().layerTreeRoot().insertLayer(0, QgsProject.instance().addMapLayer(layer, False))
+    return layer
 
 
 def show_in_3d(iface: Any, layer: QgsVectorLayer) -> None:

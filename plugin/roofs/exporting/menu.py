@@ -54,6 +54,7 @@ class ExportMenu(QWidget):
         self.dialog.accepted.connect(self._export)
         self.dialog_3d.accepted.connect(self._show_model)
         controller.changed.connect(self._refresh)
+        controller.switched.connect(self.outcome.hide)
         QgsProject.instance().layersWillBeRemoved.connect(self._release)
         self._refresh()
 
