@@ -47,6 +47,11 @@ def _field(name: str) -> str:
     return f"attribute($currentfeature, '{name}')"
 
 
+def _word(name: str) -> str:
+    """However a user has typed it."""
+    return f"lower(trim(coalesce({_field(name)}, '')))"
+
+
 def _outline(colour: str, **more: str) -> QgsSymbol:
     return QgsFillSymbol.createSimple(
         {"style": "no", "color": colour, "outline_color": colour, "outline_width": "0.5", **more}
@@ -91,7 +96,7 @@ def _label(layer: QgsVectorLayer, expression: str, placement: str) -> None:
 
 
 def _style_buildings(layer: QgsVectorLayer) -> None:
-    verdict = f"lower(trim(coalesce({_field('review')}, '')))"
+    verdict = _word("review")
     renderer = rules(
         ("To review", f"{verdict} = '' AND source IS NOT 'fallback'", _outline(YELLOW)),
         ("Rough outline", f"{verdict} = '' AND source = 'fallback'", _outline(ORANGE, outline_style="dash")),
@@ -107,12 +112,12 @@ def _style_buildings(layer: QgsVectorLayer) -> None:
 
 def _style_edges(layer: QgsVectorLayer) -> None:
     """An outer edge is wider than its building's outline, whose colour is the verdict, and so shows on both sides."""
-    role, widths = _field("role"), {"eave": "1.1", "rake": "1.35"}
+    role, widths = _word("role"), {"eave": "1.1", "rake": "1.35"}
     lines = {name: _line(colour, widths.get(name, "0.5")) for name, colour in ROLES.items()}
     # White alone would not show in the legend, or on a pale roof.
     lines["eave"].insertSymbolLayer(0, _line(ROLES["step"], widths["rake"]).takeSymbolLayer(0))
     known = [(name.capitalize(), f"{role} = '{name}'", line) for name, line in lines.items()]
-    layer.setRenderer(rules(*known, ("Unknown", f"{role} IS NULL", _line(CYAN, "0.35"))))
+    layer.setRenderer(rules(*known, ("Unknown", f"{role} NOT IN {tuple(ROLES)}", _line(CYAN, "0.35"))))
     _label(layer, f"format_number(coalesce({_field('sloped_length_m')}, length_m), 1) || ' m'", "Line")
 
 
@@ -120,7 +125,7 @@ def _style_faces(layer: QgsVectorLayer) -> None:
     aspect, source = _field("aspect"), _field("aspect_source")
     renderer = rules(
         *(
-            (name, f"round({aspect} / 45) % 8 = {at}", _tint(colour))
+            (name, f"round({aspect} / 45 + 8) % 8 = {at}", _tint(colour))
             for at, (name, colour) in enumerate(ASPECTS.items())
         ),
         ("Flat", f"{aspect} IS NULL AND {source} IS NOT NULL", _tint("235,235,235")),

@@ -114,6 +114,7 @@ def compare_roofs(
         geopackage.append(draft, CHANGES, {"changes": table}, stored.crs)
         shift_m = shift.c, -shift.f
         options = {"roofs": file_names([roofs]), "reference": file_names([reference]), "shift_m": shift_m}
-        record_provenance(draft, *stored.imagery_and_model(), True, **options)
+        imagery, model = stored.imagery_and_model()
+        record_provenance(draft, imagery, model, True, **options)
         counts = {kind: int((changes.kinds == kind).sum()) for kind in KINDS}
         return Comparison(**counts, shift_m=shift_m, backup_remark=back_up_if_edited(Path(output)))

@@ -8,7 +8,7 @@ from ...arrays import Array
 from .aspect import infer_downhill
 from .columns import IMAGERY, USER, Layers, changed, numbers, source_of, words
 from .inheritance import inherit
-from .pitch import check_pitch
+from .pitch import STEEPEST, check_pitch
 from .plan import Plan, aspect_of, dot
 from .planes import Planes, falls_of, of_roofs, stored_downhill, tied
 from .roles import infer_roles, infer_shapes
@@ -78,7 +78,8 @@ def measure_layers(layers: Layers, crs: CRS, pitch: float | None = None, slopes:
         numbers(faces, "pitch"),
     )
     aspect_source[~aspect_source.astype(bool) & ~np.isnan(downhill)] = IMAGERY
-    check_pitch(pitches[~np.isnan(pitches)])
+    for row in np.flatnonzero((pitches < 0) | (pitches > STEEPEST)):
+        check_pitch(pitches[row], f" on a face of building {plan.ids[plan.graph.roof_of_face[row]]}")
     if pitch is not None:
         check_pitch(pitch)
         pitch_source[np.isnan(pitches)] = USER

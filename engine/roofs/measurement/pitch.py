@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from ...arrays import Array
 from ...errors import InputError
 
 STEEPEST = 85
@@ -12,10 +11,9 @@ NUMBER = r"(\d+(?:[.,]\d+)?)"
 TYPED = re.compile(rf"{NUMBER}\s*(?:°|deg(?:rees)?|(?:/|:|in)\s*(12))?", re.IGNORECASE)
 
 
-def check_pitch(degrees: float | Array) -> None:
-    values = np.ravel(degrees)
-    if (wrong := values[~((values >= 0) & (values <= STEEPEST))]).size:
-        raise InputError(f"A pitch must be between 0 and {STEEPEST} degrees, unlike {wrong[0]:g}.")
+def check_pitch(degrees: float, where: str = "") -> None:
+    if not 0 <= degrees <= STEEPEST:
+        raise InputError(f"A pitch must be between 0 and {STEEPEST} degrees, unlike {degrees:g}{where}.")
 
 
 def parse_pitch(typed: str | float) -> float:

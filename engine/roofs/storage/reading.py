@@ -123,6 +123,6 @@ class StoredRoofs:
             while name.lower() in map(str.lower, columns):
                 name = f"user_{name}"
             columns[name] = column
-        if layer == "buildings":
-            columns["review"][:] = [str(verdict or "").strip().lower() or None for verdict in columns["review"]]
+        for name in fields.keys() & {"review", "role"}:
+            columns[name][:] = [str(word or "").strip().lower() or None for word in columns[name]]
         return Table(_unwrapped(stored.geometry), columns | ({"fid": fids} if keyed else {}))

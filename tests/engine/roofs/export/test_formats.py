@@ -67,6 +67,16 @@ def test_buildings_that_were_split_or_drawn_with_qgiss_tools_are_told_apart(tmp_
     assert len({row["building_id"] for row in rows}) == 3
 
 
+def test_a_role_may_be_typed_in_any_case_and_an_impossible_pitch_names_its_building(roofs):
+    export_roofs(roofs, path := roofs.with_name("typed.gpkg"))
+    layer(path, "edges").assign(role=" Valley", role_source="user").to_file(path, layer="edges")
+    export_roofs(path, table := roofs.with_name("edges.csv"), layer="edges")
+    assert {row["role"] for row in read_csv(table)} == {"valley"}
+    layer(path, "faces").assign(pitch=[30, 30, 30, 120, 30, 30]).to_file(path, layer="faces")
+    with pytest.raises(InputError, match="120 on a face of building 2"):
+        export_roofs(path, roofs.with_name("faces.csv"))
+
+
 def test_a_file_with_only_its_buildings_exports_too(roofs):
     export_roofs(roofs, alone := roofs.with_name("alone.gpkg"), layer="buildings")
     export_roofs(alone, table := roofs.with_name("alone.csv"))
