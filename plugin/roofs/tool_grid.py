@@ -22,7 +22,7 @@ COLUMNS = 4
 ICONS_AND_HELP = {
     "Accept": ("mIconSuccess", "Click a roof, or drag a box to accept all the unreviewed ones in it."),
     "Reject": ("mIconDelete", "Click a roof to reject it, or a rejected one to restore it. Or drag a box."),
-    "Add": ("mActionSelectRectangle", "Click a missed building, or drag a box round it."),
+    "Add": ("mActionSelectRectangle", "Drag a box round a missed building. Where no run has been, a click will do."),
     "Draw": ("mActionCapturePolygon", "Click the corners of a roof, and right-click to finish."),
     "Edit": (
         "mActionVertexTool",
