@@ -77,7 +77,8 @@ def _create_layers(output: Path, inputs: RoofInputs, tables: RoofTables) -> None
 @contextmanager
 def _panel_job(output: Path, kept: Path, inputs: RoofInputs) -> Iterator[RoofJob]:
     with writing(output), TemporaryDirectory(prefix="mansard-") as scratch, open_files(inputs, Path(scratch)) as files:
-        yield RoofJob(inputs, *files, kept)
+        yield (job := RoofJob(inputs, *files, kept))
+        job.progress.notes += job.tables.remarks()
 
 
 def stream_roofs(emit: Emit, output: str, **options: Any) -> str:
