@@ -21,7 +21,7 @@ from .augment import coarsen, recolour, shade, sharpen
 from .roof_surfaces import add_chimneys, add_solar_panels, blend, coverage, relight
 from .surroundings import backdrop, overhang, transplant
 
-UNPROMPTED_SHARE, CUT_OFF_SHARE, AS_MAIN_SHARE = 0.25, 0.08, 0.25
+UNPROMPTED_SHARE, OVERGROWN_SHARE, CUT_OFF_SHARE, AS_MAIN_SHARE = 0.3, 0.45, 0.08, 0.2
 TRANSPLANTED_SHARE = {Detail.MAIN: 0.6, Detail.FINE: 0.15}
 
 
@@ -50,6 +50,20 @@ def _turned(directions: Array, transform: Affine) -> Array:
     return np.asarray(moved * (1 / abs(moved).clip(1e-6)))
 
 
+def _overgrown(outline: Polygon, metres_per_pixel: float, rng: Generator) -> Polygon:
+    """The outline with strips of what lies beside it, as the segmenter takes in a terrace, a wall or a shadow."""
+    corners = as_complex(shapely.get_coordinates(shapely.oriented_envelope(outline)))
+    strips = []
+    for side in rng.integers(4, size=rng.integers(1, 3)).tolist():
+        start, along = corners[side], corners[side + 1] - corners[side]
+        inward = (corners[(side + 2) % 4] - corners[side + 1]) / 3
+        depth = min(rng.uniform(0.5, 3.5) / metres_per_pixel / abs(inward), 1)
+        first, last = start + along * (rng.uniform(-0.6, 0.3) + np.array([0, rng.uniform(0.7, 1.8)])).clip(0, 1)
+        ends = np.array([first + inward, first - depth * inward, last - depth * inward, last + inward])
+        strips.append(Polygon(as_points(ends)))
+    return max(polygons_in(shapely.union_all([outline, *strips])), key=shapely.area)
+
+
 def _rough(outline: Polygon, size: Size, error_px: float, rng: Generator) -> Array:
     """A mask of the outline that is shifted, bent, rounded, and here and there too fat or too thin."""
     mask = paint(outline.convex_hull if rng.random() < 0.05 else outline, size, PROMPT_STRIDE)
@@ -65,7 +79,7 @@ def _rough(outline: Polygon, size: Size, error_px: float, rng: Generator) -> Arr
     x, y = (grid + 0.6 * error * noise[..., :2]).transpose(2, 0, 1).copy()
     bent = cv2.remap(mask, x, y, cv2.INTER_LINEAR)
     blur = 0.5 + error
-    level = np.clip(0.5 + 0.15 * noise[..., 2], 0.15, 0.85)
+    level = np.clip(0.45 + 0.15 * noise[..., 2], 0.15, 0.85)
     return np.clip((cv2.GaussianBlur(bent, (0, 0), blur) - level) * 2.5 * blur + 0.5, 0, 1).astype(np.float32)
 
 
@@ -114,10 +128,13 @@ def prompted_crop(example: Example, size: Size, coarse: bool, grounds: Sequence[
         example, beyond = _cut_off(example, rng)
     prompted = not example.is_building or rng.random() > UNPROMPTED_SHARE
     angle = example.angle + rng.normal(0, 12 if rng.random() < 0.08 else 1.5)
-    box_from_image, sides = turned_box(example.outline, angle, metres)
+    shown = example.outline
+    if prompted and example.detail is not Detail.OUTLINE and rng.random() < OVERGROWN_SHARE:
+        shown = _overgrown(shown, metres, rng)
+    box_from_image, sides = turned_box(shown, angle, metres)
     error = (0.25 / metres + 0.008 * sides[0]) * rng.lognormal(0, 0.45)
     low, high = np.clip(rng.normal(0, error, (2, 2)), -0.07 * sides, 0.07 * sides)
-    if prompted and rng.random() < 0.3:
+    if prompted and rng.random() < 0.15:
         high = high + sides * rng.uniform(0, 0.2, 2) * rng.integers(2, size=2)
     box_from_image, sides = Affine.translation(*low) @ box_from_image, sides + low + high
     if sides[0] < 1.15 * sides[1] and rng.random() < 0.5:
@@ -144,7 +161,7 @@ def prompted_crop(example: Example, size: Size, coarse: bool, grounds: Sequence[
     if beyond:
         part, share, _ = coverage(image, move_shapes(crop_from_image, beyond))
         blend(part, np.array(BLANK), share)
-    prompt = _rough(outline, size, error * scale, rng) * prompted
+    prompt = _rough(move_shapes(crop_from_image, shown), size, error * scale, rng) * prompted
     detail, graph = example.detail, example.graph
     if detail is Detail.OUTLINE:
         detail = list(Detail)[rng.choice(3, p=[0.3, 0.5, 0.2])]

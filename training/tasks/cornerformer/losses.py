@@ -84,7 +84,7 @@ def roof_losses(network: CornerFormer, batch: Batch) -> dict[str, Tensor]:
     # Plain roofs go apart from intricate ones, which would outweigh them and pad them to their own length.
     is_plain = np.array([len(truth.graph.corners) <= PLAIN_CORNERS for truth in truths])
     plain, intricate = np.flatnonzero(is_plain).tolist(), np.flatnonzero(~is_plain).tolist()
-    groups = [rows for rows in (plain, intricate[: 1 + len(truths) // 8]) if rows]
+    groups = [rows for rows in (plain, intricate[: 1 + len(truths) // 4]) if rows]
     boost, edge = torch.stack(
         [len(rows) * _edge_losses(network, features.of_crops(rows), [truths[row] for row in rows]) for rows in groups]
     ).sum(0) / sum(map(len, groups))
