@@ -11,8 +11,8 @@ from ....limits import HIGHEST_EAVE_M
 from ...arrays import Array
 from ...errors import InputError
 from ...io.vector.table import Table
+from ..editing.reconcile import reconciled
 from ..editing.stored import LAYERS
-from ..editing.take_up import taken_up
 from ..measurement.columns import Layers, changed, numbers
 from ..measurement.layers import measure_layers
 from ..measurement.pitch import parse_pitch
@@ -63,7 +63,7 @@ class Roofs:
 
 def read_roofs(stored: StoredRoofs, min_confidence: float) -> tuple[Roofs, dict[str, int]]:
     """The roofs, not yet measured, and what to tell the user, as for `formatting.remarks`."""
-    with taken_up(stored) if stored.has_layers(LAYERS) else nullcontext(stored) as in_order:
+    with reconciled(stored) if stored.has_layers(LAYERS) else nullcontext(stored) as in_order:
         roofs = Roofs({name: in_order.layer(name) for name in LAYERS}, stored.crs)
     if len(ids := numbers(roofs.buildings, "building_id")) > len(np.unique(ids[np.isfinite(ids)])):
         raise InputError(f"Some buildings of {stored.path} have no building_id of their own. Give each a number.")

@@ -1,3 +1,0 @@
-from .reconcile import reconciled
-
-taken_up = reconciled
