@@ -92,7 +92,8 @@ def _divided(outlines: Array, may_divide: Array, footprints: Array) -> tuple[Arr
 
 def _joined(outlines: Array) -> shapely.Geometry:
     grown = shapely.union_all(shapely.buffer(outlines, JOIN_M, join_style="mitre"))
-    return max(polygons_in(grown.buffer(-JOIN_M, join_style="mitre")), key=shapely.area)
+    # GEOS can lose a whole shape in shrinking it, so the outlines themselves count too.
+    return max([*polygons_in(grown.buffer(-JOIN_M, join_style="mitre")), *outlines], key=shapely.area)
 
 
 @dataclass(frozen=True)
