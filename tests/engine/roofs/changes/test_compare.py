@@ -7,6 +7,7 @@ import shapely
 from mansard import InputError
 from mansard.engine.io.provenance import read_provenance
 from mansard.engine.roofs.changes.api import compare_roofs
+from mansard.engine.roofs.changes.classification import Buildings, classify
 from shapely import box
 from shapely.affinity import translate
 from support import CRS, layer, run
@@ -78,6 +79,18 @@ def test_a_doubtful_roof_is_not_new_and_does_not_make_its_footprint_gone(tmp_pat
     assert run("compare", roofs, cadastre, "-o", tmp_path / "changes.gpkg", "--min-confidence", 0.5) == 0
     changes = layer(tmp_path / "changes.gpkg", "changes")
     assert list(zip(changes.change, changes.building_id, strict=True)) == [("same", 1), ("new", 3), ("new", 4)]
+
+
+def test_a_sliver_with_repeated_corners_keeps_its_outline():
+    tip = [(-2.622373964110415, 159.1430847772993), (-2.622373964110412, 159.1430847772993)]
+    tip += [(-2.622373964110428, 159.14308477729932), (-1.7998131979256868, 158.18399376329035)]
+    side = [(3.9441865868866444, 146.2826195601374), (3.94418658688664, 146.2826195601374)]
+    sliver = shapely.Polygon(
+        [(3.7110000383108854, 145.5449999999255), *tip, *side, (4.192063045381571, 145.76902788200036)]
+    )
+    roofs, reference = (Buildings(np.array([shape]), None) for shape in (sliver, box(-5, 140, 10, 165)))
+    changes = classify(roofs, reference, np.array([False]), np.array([True]))
+    assert list(changes.kinds) == ["changed"] and changes.shapes[0].area == pytest.approx(sliver.area)
 
 
 def test_one_new_house_beside_a_razed_one_is_no_shift(tmp_path):
