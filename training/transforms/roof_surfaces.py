@@ -13,6 +13,10 @@ from ...engine.frames import as_complex, move_shapes, paint
 PANEL_M = np.array([1.0, 1.7])
 PANEL_COLOURS = np.array([(28, 32, 48), (45, 55, 85), (75, 85, 115), (120, 130, 155), (25, 25, 28)])
 
+COAT_COLOURS = np.array(
+    [(38, 38, 52), (45, 48, 50), (55, 62, 85), (85, 45, 52), (120, 50, 50), (60, 110, 180), (60, 105, 90), (75, 55, 50)]
+)
+
 
 def coverage(image: Image, shape: shapely.Geometry, room: int = 1) -> tuple[Image, Array, Array]:
     """The part of an image round a shape, the (h, w, 1) share of each pixel that it covers, and the part's corner."""
@@ -64,6 +68,14 @@ def relight(image: Image, faces: Array, downhill: Array, rng: Generator) -> None
         gains = np.exp((np.nan_to_num(downhill) * sun).real[:, None] * [1.08, 1, 0.9] - 0.3 * abs(sun))
     for (part, share, _), gain in zip(parts, gains.astype(np.float32), strict=True):
         blend(part, part * gain, share)
+
+
+def recoat(image: Image, outline: shapely.Geometry, rng: Generator) -> None:
+    """Gives a roof the colour of painted sheets, glazed tiles or slate, under which its faces show only faintly."""
+    part, share, _ = coverage(image, outline)
+    grey = part.mean(2, keepdims=True) + 1
+    shading = (grey * (share.sum() + 0.01) / ((grey * share).sum() + 0.01)) ** rng.uniform(0.35, 1)
+    blend(part, shading * rng.choice(COAT_COLOURS) * rng.lognormal(0, 0.2) * rng.lognormal(0, 0.05, 3), share)
 
 
 def cast_shadow(image: Image, outline: shapely.Geometry, sun: Array, rng: Generator) -> None:

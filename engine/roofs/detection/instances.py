@@ -16,14 +16,16 @@ BUILDING, SURE, BORDER, SEED_PX = 0.55, 0.6, 0.25, 3
 """A part spreads from a seed, where the network is sure and sees no border, over all that may be building."""
 FLOOD = np.repeat([0.45, 0.55, 0.65, 0.75, 0.85, 0.93, 1.1], 2)
 """The border's probability up to which each step of one pixel spreads."""
-APART = 0.51
-"""Two parts stay apart if the border between them is this likely on average, plus the three terms below."""
+APART = 0.55
+"""Two parts stay apart if the border between them is this likely on average, plus the four terms below."""
 ANNEX, ANNEX_PX = 0.42, 160
 """The most that a small part adds, and the area at which it adds half of that."""
 ENCLOSED = 0.1
 """For a border as long as the smaller part is wide."""
 BOXIER = 1.0
 """Times the gain in boxiness, which is negative where two boxes would make an L."""
+OPEN, SURROUNDINGS_PX = 0.7, 81
+"""Times the open share of the surroundings, less a half. In a village, parts that touch are mostly one house."""
 ROUNDS = 5
 PAIRS: tuple[tuple[Any, Any], ...] = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
 """Each pixel and the one above it; each and the one to its left."""
@@ -54,9 +56,10 @@ def _needed(moments: Array, lengths: Array) -> Array:
     return np.asarray(APART + ANNEX / (1 + (smaller / ANNEX_PX) ** 2) + ENCLOSED * enclosed + BOXIER * gain)
 
 
-def _joined(part: Array, border: Array) -> Array:
+def _joined(part: Array, building: Array, border: Array) -> Array:
     """Each part's building. In a round a part joins only one larger one, or a shed would bridge two houses."""
-    crest, count = cv2.dilate(border, np.ones((3, 3))), int(part.max()) + 1
+    open_share = 1 - cv2.blur(building, (SURROUNDINGS_PX, SURROUNDINGS_PX))
+    crest, count = cv2.dilate(border, np.ones((3, 3))) - OPEN * (open_share - 0.5), int(part.max()) + 1
     meet = [(part[a] != part[b]) & (part[a] > 0) & (part[b] > 0) for a, b in PAIRS]
     sides = np.hstack([[part[a][at], part[b][at]] for (a, b), at in zip(PAIRS, meet, strict=True)])
     strength = np.hstack([crest[a][at] for (a, _), at in zip(PAIRS, meet, strict=True)])
@@ -83,7 +86,7 @@ def _joined(part: Array, border: Array) -> Array:
 def separate_instances(building: Array, border: Array) -> Array:
     """The mask of buildings, with a gap of one pixel between attached ones."""
     part = _flooded(building, border)
-    owner, mask = _joined(part, border)[part], part > 0
+    owner, mask = _joined(part, building, border)[part], part > 0
     for here, before in PAIRS:
         mask[here] &= (owner[here] == owner[before]) | (part[before] == 0)
     return np.asarray(mask)

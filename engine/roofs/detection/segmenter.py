@@ -20,9 +20,11 @@ from .instances import separate_instances
 from .tiling import ALIGN_PX, BLOCK_PX, Block, Cell, Core, Grid, Scan, Scanner
 
 HALO_PX = 48
-LEAST_CONFIDENCE, SMALLEST_M2 = 0.7, 4.0
-RIM_PX = 0.5
-"""Closes the gap that parts attached buildings."""
+HALL_PX = 30
+"""The least width of a roof that is sought at half the scale."""
+LEAST_CONFIDENCE, SMALLEST_M2 = 0.75, 4.0
+RIM_PX = 0.2
+"""Narrows the gap between attached buildings. More would add to masks that are too large already."""
 BRINK_PX, BRINK_WEIGHT = 4, 0.6
 """Evidence counts for less at the brink of the imagery, where a strip of road looks like a cut-off roof."""
 FLAT_GREYS = 1.0
@@ -61,6 +63,13 @@ class BuildingSegmenter:
         with self.device.autocast():
             return np.asarray(self.network(self.device.tensor(image[None]))[0].sigmoid().cpu().numpy())
 
+    def _with_halls(self, image: Image) -> Array:
+        """As `chances`. The middle of a hall looks like a field, so wide roofs are also sought at half the scale."""
+        fine = self.chances(image)
+        building, border = self.chances(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        halls = cv2.morphologyEx(building * (1 - border), cv2.MORPH_OPEN, np.ones((HALL_PX // 2, HALL_PX // 2)))
+        return np.stack([np.maximum(fine[0], cv2.resize(halls, image.shape[1::-1])), fine[1]])
+
     def scan(self, source: ImageSource, grid: Grid, cell: Cell) -> Scan:
         corner, (width, height) = grid.corner(cell), (grid.size + 2 * HALO_PX).tolist()
         image, valid = source.read(grid.ground_from_pixels @ Affine.translation(*corner - HALO_PX), (width, height))
@@ -69,7 +78,7 @@ class BuildingSegmenter:
         if not valid[inner].any() or cv2.meanStdDev(image, mask=data)[1].max() < FLAT_GREYS:
             return Scan([], coverage)
         chances, (rows, columns) = np.zeros((2, height, width), np.float32), _round_the_data(data)
-        chances[:, rows, columns] = self.chances(image[rows, columns])
+        chances[:, rows, columns] = self._with_halls(image[rows, columns])
         clear = cv2.erode(data, np.ones((2 * BRINK_PX + 1,) * 2))[inner]
         building, mask = (
             chances[0][inner] * np.where(clear, 1, BRINK_WEIGHT),

@@ -10,7 +10,7 @@ from ..graph import Graph
 
 SNAP_M, EXTEND_M = 1.0, 3.0
 """An inner edge ends in a corner of a new outline if that is this close, and otherwise runs on this far to meet it."""
-SURE_SLOPE, NARROWEST_M = 0.35, 1.5
+SURE_SLOPE, NARROWEST_M = 0.42, 1.5
 """A ridge is added where the mean slopes on both sides fall away from it by this much, over this width each."""
 GRID = 1e-4
 

@@ -13,8 +13,8 @@ from ..detail import Detail
 from ..graph import Graph
 from ..types import RoofCandidate
 from .faces import NARROWEST_M, carried_to, divided, missing_ridge
+from .mask_outlines import mask_outline
 from .planar import Priors, cell_labels, cell_means, choose_edges
-from .rectilinear import rectilinear_outline
 from .regularize import square
 
 FAINTEST, USED = 0.01, 0.15
@@ -26,15 +26,13 @@ SQUARING_PX = 1.1
 SLACK_M = {Detail.OUTLINE: 0.6, Detail.MAIN: 0.6, Detail.FINE: 0.1}
 CERTAIN = 0.6, 0.95
 """An edge of the outline has all its slack up to the first probability, and none from the second."""
-DOUBTFUL = {Detail.OUTLINE: 0.85, Detail.MAIN: 0.8, Detail.FINE: 0.4}
+DOUBTFUL = {Detail.OUTLINE: 0.85, Detail.MAIN: 0.85, Detail.FINE: 0.4}
 """An outline whose edges are less likely than this competes with a square one that is fitted to the mask."""
-SQUARE_BONUS = 0.25
+SQUARE_BONUS = 0.35
 """How much worse the square outline may fit, times the doubt."""
-CORNER_M2, CORNER_SHARE = 0.8, 0.015
-"""What a corner of a square outline must mend: an area, and a share of the roof."""
 PRIORS = {
     Detail.OUTLINE: Priors(-2, -2, -2, 1e9),
-    Detail.MAIN: Priors(aspect_change=0.2, same_aspect=-0.3, small_face=-0.55, small_m2=4),
+    Detail.MAIN: Priors(aspect_change=0.1, same_aspect=-0.4, small_face=-0.55, small_m2=5),
     Detail.FINE: Priors(aspect_change=0.05, same_aspect=0, small_face=0, small_m2=1),
 }
 
@@ -43,7 +41,8 @@ PRIORS = {
 class RoofPrediction:
     """What the network makes of a crop, in the crop's pixels."""
 
-    candidates: Graph
+    candidates: Graph | None
+    """None where the mask says all that is needed."""
     scores: Array
     """The probability of each candidate edge."""
     maps: Array
@@ -51,14 +50,10 @@ class RoofPrediction:
     stride: int
 
 
-def _with_outline(prediction: RoofPrediction) -> tuple[Graph, Array]:
+def _with_outline(candidates: Graph, prediction: RoofPrediction) -> tuple[Graph, Array]:
     """The plausible candidates, and a last resort for each gap in the outline: edges along the mask's border."""
     plausible = prediction.scores > FAINTEST
-    corners, edges, scores = (
-        prediction.candidates.corners,
-        prediction.candidates.edges[plausible],
-        prediction.scores[plausible],
-    )
+    corners, edges, scores = candidates.corners, candidates.edges[plausible], prediction.scores[plausible]
     if not len(rim := largest_outline(prediction.maps[0] > 0.5)):
         return Graph(corners, edges), scores
     border = shapely.linearrings(rim * prediction.stride).simplify(BORDER_PX)
@@ -93,9 +88,31 @@ def _with_ridges(faces: Array, prediction: RoofPrediction, out_from_crop: Affine
     return divided(shapely.union_all(faces), np.append(shapely.boundary(faces), ridges), smallest) if ridges else faces
 
 
+def _candidate(
+    faces: Array, confidence: float, lines: Array, scores: Array, prediction: RoofPrediction, out_from_crop: Affine
+) -> RoofCandidate:
+    """With each face's mean slopes, turned from the crop's axes to those of the faces."""
+    means = cell_means(move_shapes(~out_from_crop, faces), prediction.maps[1:], prediction.stride)
+    turn = np.array([[out_from_crop.a, out_from_crop.d], [out_from_crop.b, out_from_crop.e]])
+    downhill = means[:, :2] @ turn / abs(out_from_crop.determinant) ** 0.5
+    slopes = np.column_stack([downhill / np.hypot(*downhill.T).clip(1)[:, None], means[:, 2]])
+    return RoofCandidate(faces, confidence, lines, scores, slopes)
+
+
+def _from_mask(prediction: RoofPrediction, out_from_crop: Affine) -> RoofCandidate | None:
+    out_from_cells = out_from_crop @ Affine.scale(prediction.stride)
+    outline, fit = mask_outline(prediction.maps[0], abs(out_from_cells.determinant))
+    if fit < CLOSED_IOU:
+        return None
+    faces = move_shapes(out_from_cells, np.array([outline]))
+    return _candidate(faces, fit, shapely.boundary(faces), np.array([fit]), prediction, out_from_crop)
+
+
 def polygonize(prediction: RoofPrediction, out_from_crop: Affine, detail: Detail) -> RoofCandidate | None:
     """The roof in a frame of metres, or None if neither its edges nor a square outline enclose most of its mask."""
-    candidates, scores = _with_outline(prediction)
+    if prediction.candidates is None:
+        return _from_mask(prediction, out_from_crop)
+    candidates, scores = _with_outline(prediction.candidates, prediction)
     maps, stride, pixel_m2 = prediction.maps, prediction.stride, abs(out_from_crop.determinant)
     priors, mask = PRIORS[detail], maps[0]
     chosen, on_outline = choose_edges(candidates, scores, maps, stride, pixel_m2, priors)
@@ -108,8 +125,7 @@ def polygonize(prediction: RoofPrediction, out_from_crop: Affine, detail: Detail
     faces = square(graph, SQUARING_PX * pixel_m2**0.5, slack).without_straight_corners().faces()
     fit = _fit(move_shapes(~out_from_crop, faces), mask, stride) if len(faces) else 0
     if certainty < DOUBTFUL[detail] or fit < CLOSED_IOU:
-        cost = max(CORNER_M2 / (pixel_m2 * stride**2), CORNER_SHARE * float(mask.sum()))
-        outline, own_fit = rectilinear_outline(mask, cost)
+        outline, own_fit = mask_outline(mask, pixel_m2 * stride**2)
         if own_fit > max(fit - SQUARE_BONUS * (1 - certainty), CLOSED_IOU):
             outline, fit = move_shapes(out_from_crop @ Affine.scale(stride), outline), own_fit
             inner = carried_to(outline, graph, on_outline)
@@ -119,10 +135,6 @@ def polygonize(prediction: RoofPrediction, out_from_crop: Affine, detail: Detail
         return None
     if detail is Detail.MAIN:
         faces = _with_ridges(faces, prediction, out_from_crop, priors.small_m2)
-    means = cell_means(move_shapes(~out_from_crop, faces), maps, stride)
     # If the probabilities are right, this is the F1 that the chosen edges can expect.
     expected = 2 * scores.sum() / (len(chosen) + prediction.scores.sum())
-    turn = np.array([[out_from_crop.a, out_from_crop.d], [out_from_crop.b, out_from_crop.e]]) / pixel_m2**0.5
-    downhill = means[:, 1:3] @ turn
-    slopes = np.column_stack([downhill / np.hypot(*downhill.T).clip(1)[:, None], means[:, 3]])
-    return RoofCandidate(faces, float(expected**0.5 * fit**0.25), lines, scores, slopes)
+    return _candidate(faces, float(expected**0.5 * fit**0.25), lines, scores, prediction, out_from_crop)

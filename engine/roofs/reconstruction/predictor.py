@@ -15,13 +15,14 @@ from ...arrays import Array, Image
 from ...frames import largest_outline, move_shapes, paint, warp
 from ...modeling.cornerformer.aspect_field import slopes_of
 from ...modeling.cornerformer.corner_decoder import ROOF
-from ...modeling.cornerformer.network import PROMPT_STRIDE, CornerFormer
+from ...modeling.cornerformer.network import PROMPT_STRIDE, CornerFormer, Features
 from ...modeling.inference import for_inference
 from ...runtime.devices import Device
 from ..detail import Detail
 from ..graph import Graph
 from ..types import RoofCandidate
 from .crops import BOX_PROMPT, LOCATING_SIZE, crop_size, fit, locating_frame, turned_box, wall_angle
+from .mask_outlines import is_rectangle
 from .polygonize import RoofPrediction, polygonize
 
 LOCATED = 0.35
@@ -75,23 +76,31 @@ class RoofPredictor:
         rim = largest_outline(cv2.resize(maps[0, ROOF][0].sigmoid().cpu().numpy(), LOCATING_SIZE) > LOCATED)
         return move_shapes(~crop_from_image, Polygon(rim).simplify(0.8)) if len(rim) else middle
 
+    def _graphs(self, features: Features) -> list[tuple[Graph, Array]]:
+        """Each crop's candidate edges, and their probabilities."""
+        with self.device.autocast():
+            edges = self.network.connect(features, corners := self.network.corners(features))
+        outputs = corners.xy, edges.candidates.pairs, edges.candidates.real, edges.logits.sigmoid()
+        return [
+            (Graph(xy.astype(float), pairs[real]), scores[real])
+            for xy, pairs, real, scores in zip(*(output.cpu().numpy() for output in outputs), strict=True)
+        ]
+
     @torch.inference_mode()
     def predictions(self, crops: Sequence[Crop], detail: Detail) -> list[RoofPrediction]:
         """Runs the network on crops of one size."""
         with self.device.autocast():
-            features, corners, edges = self.network(
-                *self._inputs([c.image for c in crops], [c.prompt for c in crops], detail)
-            )
+            features = self.network.look(*self._inputs([c.image for c in crops], [c.prompt for c in crops], detail))
         mask = features.maps[:, ROOF].sigmoid()
         slopes = mask.expand(-1, 3, -1, -1) * torch.nan
         if features.aspects is not None:
             slopes = F.interpolate(slopes_of(features.aspects), mask.shape[2:])
-        candidates, stride = edges.candidates, self.network.config.stride
-        outputs = corners.xy, candidates.pairs, candidates.real, edges.logits.sigmoid(), torch.cat([mask, slopes], 1)
-        return [
-            RoofPrediction(Graph(xy.astype(float), pairs[real]), scores[real], maps, stride)
-            for xy, pairs, real, scores, maps in zip(*(output.cpu().numpy() for output in outputs), strict=True)
-        ]
+        maps, stride = torch.cat([mask, slopes], 1).cpu().numpy(), self.network.config.stride
+        # The outline of a plain rectangle needs no edges.
+        rows = [row for row, own in enumerate(maps) if detail is not Detail.OUTLINE or not is_rectangle(own[0])]
+        graphs = self._graphs(features if len(rows) == len(crops) else features.of_crops(rows)) if rows else []
+        by_row = dict(zip(rows, graphs, strict=True))
+        return [RoofPrediction(*by_row.get(row, (None, np.empty(0))), own, stride) for row, own in enumerate(maps)]
 
     def predict(self, crops: Sequence[Crop], detail: Detail) -> Iterator[tuple[int, RoofCandidate | None, float]]:
         """Batch by batch, in no set order: each crop's index, its roof if that closes, and its `presence`.

@@ -36,7 +36,7 @@ def test_a_rendered_scene_gives_its_roofs(scene):
 def test_detail_outline_leaves_ridges_out(scene, output):
     vectorize_roofs(scene.raster, output, detail="outline")
     assert f1(scene.outlines, shapes(output)) > 0.9
-    assert len(shapes(output, "faces")) < 1.2 * len(shapes(output))
+    assert len(shapes(output, "faces")) == len(shapes(output))
 
 
 def test_adjoining_areas_share_no_building_and_cut_none(scene, tmp_path):

@@ -1,4 +1,6 @@
+import geopandas
 import pytest
+import rasterio
 import shapely
 from mansard import InputError, vectorize_roofs
 from support import assert_clean, layer
@@ -31,3 +33,13 @@ def test_forest_and_bare_field_have_no_buildings(data, tmp_path):
 def test_two_metre_imagery_is_too_coarse(data, tmp_path):
     with pytest.raises(InputError, match="about 2 m a pixel, which is too coarse"):
         vectorize_roofs(data / "rasters/rio_8band_2m.tif", tmp_path / "roofs.gpkg")
+
+
+def test_footprints_in_a_forest_get_no_faces_and_little_confidence(data, tmp_path):
+    with rasterio.open(raster := data / "rasters/forest_naip.tif") as file:
+        x, y = file.xy(file.height // 2, file.width // 2)
+        plots = [shapely.box(x + step, y, x + step + 14, y + 9) for step in range(-50, 50, 20)]
+        geopandas.GeoSeries(plots, crs=file.crs).to_file(tmp_path / "plots.gpkg")
+    vectorize_roofs(raster, tmp_path / "roofs.gpkg", footprints=tmp_path / "plots.gpkg")
+    buildings = layer(tmp_path / "roofs.gpkg", "buildings")
+    assert list(buildings.faces) == [1] * 5 and buildings.confidence.max() < 0.2

@@ -25,10 +25,12 @@ from .targets import building_maps, shown
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-FARMLAND_SHARE, COPY_PASTE_SHARE, CUTOUT_SHARE, SOLAR_SHARE = 0.08, 0.15, 0.25, 0.15
+FARMLAND_SHARE, COPY_PASTE_SHARE, CUTOUT_SHARE, SOLAR_SHARE = 0.08, 0.15, 0.35, 0.15
 SOLID, MERGED_WEIGHT = 0.85, 0.2
 """In a set that merges attached buildings, an outline that fills less of its hull may be several. That it shows no
 border inside then counts for little. If it counted for nothing, the network would see borders all over such roofs."""
+HALF_SCALE, HALF_SCALE_SHARE = np.log(0.55), 0.08
+"""The segmenter also runs at half its scale, to find halls."""
 LINE_PX, PARTY_WALL_WEIGHT = 4, 1.5
 OVERSAMPLING = 1.15
 """Tiles are kept this much finer than the segmenter's resolution, since turning them blurs."""
@@ -73,7 +75,8 @@ class SegmenterTask:
             )
         inset = np.minimum(side / 2, np.divide(tile.image.shape[1::-1], 2))
         centre = centre.clip(inset, tile.image.shape[1::-1] - inset)
-        scale = rng.lognormal(0, 0.22) / OVERSAMPLING
+        zoom = HALF_SCALE if min(tile.image.shape[:2]) > 2 * side and rng.random() < HALF_SCALE_SHARE else 0
+        scale = rng.lognormal(zoom, 0.22) / OVERSAMPLING
         window_from_tile = Affine.translation(side / 2, side / 2) @ turn(scale, rng) @ Affine.translation(*-centre)
         shapes = shown(tile.buildings, window_from_tile, side)
         image = warp(tile.image, window_from_tile, (side, side))

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import shapely
@@ -11,7 +12,7 @@ from mansard.engine.roofs.pipeline import read_scene
 from support import f1
 
 
-class ChannelFinder(BuildingSegmenter):
+class ChannelSegmenter(BuildingSegmenter):
     """Takes red for building and green for border, so that a test decides what is found."""
 
     def __init__(self):
@@ -27,7 +28,9 @@ def found_in(buildings, area, side):
     image[..., 1] = 255 * paint(shapely.union_all(shapely.boundary(buildings)).buffer(0.8), (400, 400))
     picture = Picture(image, 0.4)
     return [
-        found.prompt for block in ChannelFinder().blocks(picture, area or picture.extent, side) for found in block.found
+        found.prompt
+        for block in ChannelSegmenter().blocks(picture, area or picture.extent, side)
+        for found in block.found
     ]
 
 
@@ -60,3 +63,19 @@ def test_a_shifted_block_grid_gives_the_same_roofs(scene):
             shapely.union_all(other).symmetric_difference(shapely.union_all(results[0])).area
             < 0.02 * shapely.area(other).sum()
         )
+
+
+class ShortSighted(ChannelSegmenter):
+    """Sees a roof only within 20 pixels of its side."""
+
+    def chances(self, image):
+        building, border = super().chances(image)
+        return np.stack([building - cv2.erode(building, np.ones((41, 41)), borderValue=0), border])
+
+
+def test_a_hall_whose_middle_is_missed_is_found_at_half_the_scale():
+    image = np.zeros((192, 192, 3), np.uint8)
+    image[50:126, 30:170, 0] = 255
+    picture = Picture(image, 0.4)
+    (found,) = [found.prompt for block in ShortSighted().blocks(picture, picture.extent) for found in block.found]
+    assert found.area == pytest.approx(76 * 140 * 0.4**2, rel=0.03)
