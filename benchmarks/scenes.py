@@ -87,11 +87,8 @@ def bare_ground(folder: Path) -> None:
                 real.append(pair.confidence.iloc[0])
                 moved.append(pair.confidence.iloc[1])
                 faces.append(pair.faces.iloc[1])
-    print(
-        f"bare ground, {len(real)} footprints: a real one is the more confident in",
-        f"{100 * np.greater.outer(real, moved).mean():.1f}% of all pairs; {np.greater(faces, 1).sum()} copies get faces",
-        flush=True,
-    )
+    print(f"of {len(real)} footprints moved onto bare ground, {np.greater(faces, 1).sum()} get faces")
+    print(f"    the real one is the more confident in {np.greater.outer(real, moved).mean():.1%} of pairs", flush=True)
 
 
 def jpeg(folder: Path) -> None:

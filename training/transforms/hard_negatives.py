@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...engine.arrays import Array, Image
+from ...engine.frames import as_complex
 
 CROPS_AND_SOILS = np.array(
     [
@@ -18,6 +19,7 @@ CROPS_AND_SOILS = np.array(
         (215, 195, 190),
     ]
 )
+SHEETS = np.array([(95, 120, 145), (70, 95, 110), (140, 150, 165), (45, 55, 75), (60, 100, 85)])
 
 
 def _fields(side: int, rng: Generator) -> tuple[Array, Array]:
@@ -62,3 +64,18 @@ def with_fields(image: Image, buildings: Array, rng: Generator) -> Image:
         kept = np.maximum(kept, woods[..., None])
     ground = cv2.GaussianBlur(ground.astype(np.float32), (0, 0), rng.uniform(0.3, 0.8))
     return (kept * image + (1 - kept) * ground).clip(0, 255).astype(np.uint8)
+
+
+def with_beds(image: Image, buildings: Array, pixels_per_metre: float, rng: Generator) -> Image:
+    """Lays beds of plastic sheets or of plants on the open ground. They have the stripes of a roof, but no shadow."""
+    y, x = np.indices(image.shape[:2], np.float32)
+    free, ground = 1 - cv2.dilate(buildings, np.ones((9, 9))), image.astype(np.float32)
+    turn = np.exp(1j * rng.uniform(0, np.pi))
+    for centre in as_complex(rng.uniform(0, len(image), (rng.integers(2, 7), 2))):
+        place = (x + 1j * y - centre) * turn * rng.choice([1, 1j]) / pixels_per_metre
+        inside = (np.minimum(rng.uniform(2, 8) - abs(place.real), rng.uniform(2.5, 9) - abs(place.imag)) * 3).clip(0, 1)
+        rows = (rng.uniform(0.4, 0.9) + np.sin(place.real * 2 * np.pi / rng.uniform(0.8, 1.8))).clip(0, 1)
+        sheet = rng.choice(SHEETS) * rng.lognormal(0, 0.2) * rng.normal(1, rng.uniform(0, 0.2), (*x.shape, 1))
+        coat = rows[..., None] * sheet + (1 - rows[..., None]) * rng.choice(CROPS_AND_SOILS[:5]) * rng.uniform(0.5, 1)
+        ground += (inside * free)[..., None] * (coat - ground)
+    return ground.clip(0, 255).astype(np.uint8)

@@ -18,14 +18,14 @@ from ...datasets.tiles import Tile, keeps_attached_apart
 from ...transforms.augment import coarsen, compress, half_plane, recolour, sharpen, turn
 from ...transforms.copy_paste import roofs_of, with_terraces
 from ...transforms.cutouts import with_cutouts
-from ...transforms.hard_negatives import with_fields
+from ...transforms.hard_negatives import with_beds, with_fields
 from ...transforms.roof_surfaces import add_solar_panels
 from .losses import cross_entropy, dice, segmenter_losses
 from .targets import building_maps, shown
 
 SIDES, BATCH_PIXELS = (128, 128, 160, 224), 160_000
 """Small windows give a batch variety. Large ones show the network ground far from any border, as a block does."""
-FARMLAND_SHARE, COPY_PASTE_SHARE, CUTOUT_SHARE, SOLAR_SHARE = 0.08, 0.15, 0.35, 0.15
+FARMLAND_SHARE, BEDS_SHARE, COPY_PASTE_SHARE, CUTOUT_SHARE, SOLAR_SHARE = 0.08, 0.04, 0.15, 0.35, 0.15
 SOLID, MERGED_WEIGHT = 0.85, 0.2
 """In a set that merges attached buildings, an outline that fills less of its hull may be several. That it shows no
 border inside then counts for little. If it counted for nothing, the network would see borders all over such roofs."""
@@ -102,6 +102,8 @@ class SegmenterTask:
         image, labels, imagery = self._window(tile, apart, tile.covered is not None or rng.random() < 0.4, side, rng)
         if farmland:
             image = with_fields(image, labels[0], rng)
+        if tile.covered is None and rng.random() < (0.5 if farmland else BEDS_SHARE):
+            image = with_beds(image, labels[0], self.pixels_per_metre, rng)
         if tile.covered is not None and self.open_ground:
             # The gaps between stitched crops would give the buildings away: fill them with other ground,
             # in patches, so that a seam says nothing.

@@ -28,3 +28,8 @@ def test_a_shed_between_two_houses_joins_only_one():
 
 def test_nothing_is_found_on_open_ground():
     assert areas() == []
+
+
+def test_a_border_that_is_too_faint_in_a_village_parts_houses_in_a_town():
+    assert len(areas((30, 25, 30, 30, 0.72), (60, 25, 30, 30, 0.72))) == 1
+    assert len(areas(*[(x, y, 30, 30, 0.72) for x in range(0, 120, 30) for y in (-5, 25, 55)])) == 12
