@@ -81,7 +81,10 @@ class RoofController(LayerObserver):
     def open(self, path: Path) -> Store:
         store = self.store if self.store and self.store.path == path else Store(path)
         if path not in self.files():
+            # Otherwise QGIS opens the layers without locks, and cannot count their features once they have a filter.
+            (provider := store.layers["coverage"].dataProvider()).enterUpdateMode()
             load_group(path, TOP_TO_BOTTOM, mark)
+            provider.leaveUpdateMode()
         if store is not self.store:
             self._switch(store)
             self.changed.emit()

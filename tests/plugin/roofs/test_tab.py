@@ -70,7 +70,7 @@ def test_cancelling_keeps_what_is_done(app, town, monkeypatch):
     app.add(town.raster)
     app.press(app.run.start)
     app.qtbot.waitUntil(
-        lambda: bool(app.roof_controller.store and app.roof_controller.store.layers["coverage"].featureCount()),
+        lambda: bool(app.roof_controller.store and app.shown("coverage")),
         timeout=120_000,
     )
     assert app.roof_controller.is_filling(app.roof_controller.store)
