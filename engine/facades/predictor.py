@@ -12,6 +12,7 @@ import torch
 from ..arrays import Array, Image
 from ..io.photos.reading import Photo
 from ..modeling.cards import version_of
+from ..modeling.inference import for_inference
 from ..modeling.model_files import load_network
 from ..modeling.quadwindow.network import QuadWindow
 from ..runtime.devices import Device, choose_device
@@ -44,7 +45,7 @@ def usual_scale(image: Image) -> float:
 
 class WindowPredictor:
     def __init__(self, network: QuadWindow, device: Device) -> None:
-        self.network, self.device = device.place(network), device
+        self.network, self.device = device.place(for_inference(network, device.precision)), device
 
     @torch.inference_mode()
     def _candidates(self, image: Image, size: Array) -> tuple[Array, Array, int]:

@@ -76,8 +76,8 @@ class RoofJob:
             blocks = footprint_blocks(processor.grid, scanner, move_shapes(shift, shapes), self.footprints.rows)
         else:
             blocks = processor.models.segmenter.stitch(processor.grid, scanner)
-        tasks = ((block, block.found) for block in within(processor.area, blocks))
-        return fit_together(self.mosaic.extent, cached.map(TileProcessor.read, tasks, 3 * executor.size))
+        tasks = ((block, block.detections) for block in within(processor.area, blocks))
+        return fit_together(self.mosaic.extent, cached.map(TileProcessor.reconstruct, tasks, 3 * executor.size))
 
     def _run(self, executor: Executor, report: Report) -> Iterator[Step]:
         progress, served, done, count = self.progress, set(), 0.0, max(len(self.processor.grid.cells()), 1)

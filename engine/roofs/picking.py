@@ -11,7 +11,7 @@ from ..io.raster.mosaic import Mosaic
 from .box_prompts import Frame, framed_roofs
 from .detail import Detail
 from .models import RoofModels
-from .pipeline import patch, read_and_place
+from .pipeline import patch, predict_and_place
 from .reconstruction.confidence import judged
 from .reconstruction.overlaps import Neighbourhood
 from .types import Roof
@@ -26,11 +26,11 @@ def _in_box(mosaic: Mosaic, models: RoofModels, box: Polygon, placed: list[Polyg
 
 
 def _at_point(mosaic: Mosaic, models: RoofModels, point: Point, placed: list[Polygon], detail: Detail) -> list[Roof]:
-    near = [found for block in models.segmenter.blocks(mosaic, point.buffer(CLICK_M)) for found in block.found]
+    near = [found for block in models.segmenter.blocks(mosaic, point.buffer(CLICK_M)) for found in block.detections]
     if not near:
         raise InputError("No building was found there. If there is one, drag a box round it.")
     nearest = min(near, key=lambda found: found.prompt.distance(point))
-    (roofs,) = read_and_place(mosaic, [nearest], models.predictor, detail, Neighbourhood(mosaic.extent, placed))
+    (roofs,) = predict_and_place(mosaic, [nearest], models.predictor, detail, Neighbourhood(mosaic.extent, placed))
     return judged(roofs, [nearest.prompt])
 
 

@@ -11,7 +11,7 @@ from ..io.raster.resampling import read_picture
 from .box_prompts import Frame, framed_roofs
 from .detail import Detail
 from .detection.segmenter import BuildingSegmenter
-from .pipeline import read_scene
+from .pipeline import reconstruct_scene
 from .reconstruction.predictor import RoofPredictor
 from .types import ImageSource, Roof
 
@@ -38,5 +38,5 @@ def central_roofs(pictures: Sequence[Picture], predictor: RoofPredictor, detail:
 def all_roofs(
     source: ImageSource, segmenter: BuildingSegmenter, predictor: RoofPredictor, detail: Detail
 ) -> list[Roof]:
-    steps = read_scene(source, segmenter.blocks(source, source.extent), predictor, detail, source.extent)
+    steps = reconstruct_scene(source, segmenter.blocks(source, source.extent), predictor, detail, source.extent)
     return [roof for step in steps for roof in step.roofs]

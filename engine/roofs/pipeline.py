@@ -63,31 +63,31 @@ def crop_of(source: ImageSource, prompt: Polygon, detail: Detail) -> Crop:
     return cut(image, move_shapes(~ground_from_patch, prompt), ground_from_patch.a, detail, ground_from_patch)
 
 
-def read_and_place(
+def predict_and_place(
     source: ImageSource,
-    found: list[Detection],
+    detections: list[Detection],
     predictor: RoofPredictor,
     detail: Detail,
     neighbourhood: Neighbourhood,
     on_progress: ProgressCallback = _silent,
 ) -> list[list[Roof]]:
     """Each building's roofs, in the order of their confidence."""
-    crops, read = [], []
-    for each in found:
+    crops, kept = [], []
+    for each in detections:
         on_progress(0)
         crops.append(crop_of(source, each.prompt, detail))
     for done, (index, candidate, presence) in enumerate(predictor.predict(crops, detail), 1):
-        each = replace(found[index], confidence=found[index].confidence * presence)
+        each = replace(detections[index], confidence=detections[index].confidence * presence)
         if each.footprint is not None or each.confidence >= LEAST_PRESENCE:
-            read.append((each, candidate if presence >= LEAST_PRESENCE else None))
-        on_progress(done / len(found))
-    read.sort(key=lambda pair: -pair[0].confidence * pair[1].confidence if pair[1] else 0)
-    return [neighbourhood.place(*pair) for pair in read]
+            kept.append((each, candidate if presence >= LEAST_PRESENCE else None))
+        on_progress(done / len(detections))
+    kept.sort(key=lambda pair: -pair[0].confidence * pair[1].confidence if pair[1] else 0)
+    return [neighbourhood.place(*pair) for pair in kept]
 
 
-def read_block(
+def reconstruct_block(
     source: ImageSource,
-    found: list[Detection],
+    detections: list[Detection],
     predictor: RoofPredictor,
     detail: Detail,
     on_progress: ProgressCallback = _silent,
@@ -98,21 +98,25 @@ def read_block(
     buildings for one and the roof predictor drew one of them, the rest is predicted in a second round.
     """
     neighbourhood = Neighbourhood(source.extent)
-    first = read_and_place(source, found, predictor, detail, neighbourhood, lambda share: on_progress(0.9 * share))
-    if any(each.footprint is not None for each in found):
+    first = predict_and_place(
+        source, detections, predictor, detail, neighbourhood, lambda share: on_progress(0.9 * share)
+    )
+    if any(each.footprint is not None for each in detections):
         return Placed(with_shared_walls(list(chain(*first))), first.count([]))
-    rests = [rest for each in found for rest in neighbourhood.rest_of(each)]
-    second = read_and_place(
+    rests = [rest for each in detections for rest in neighbourhood.rest_of(each)]
+    second = predict_and_place(
         source, rests, predictor, detail, neighbourhood, lambda share: on_progress(0.9 + 0.1 * share)
     )
-    roofs = judged(list(chain(*first, *second)), [each.prompt for each in found])
+    roofs = judged(list(chain(*first, *second)), [each.prompt for each in detections])
     return Placed(with_shared_walls(roofs), first.count([]))
 
 
 def within(area: shapely.Geometry, blocks: Iterable[Block]) -> Iterator[Block]:
     """Keeps the buildings whose middle is in `area`, so that runs on adjoining areas share none."""
     for block in blocks:
-        yield replace(block, found=[each for each in block.found if area.intersects(each.prompt.point_on_surface())])
+        yield replace(
+            block, detections=[each for each in block.detections if area.intersects(each.prompt.point_on_surface())]
+        )
 
 
 def fit_together(extent: shapely.Geometry, blocks: Iterable[tuple[Block, Placed]]) -> Iterator[Step]:
@@ -125,9 +129,9 @@ def fit_together(extent: shapely.Geometry, blocks: Iterable[tuple[Block, Placed]
         yield Step(roofs, placed.covered_by_others + left.count([]), block.coverage, block.share_done)
 
 
-def read_scene(
+def reconstruct_scene(
     source: ImageSource, blocks: Iterable[Block], predictor: RoofPredictor, detail: Detail, area: shapely.Geometry
 ) -> Iterator[Step]:
     """The roofs of the buildings whose middle is in `area`, one block after the other."""
-    read = ((block, read_block(source, block.found, predictor, detail)) for block in within(area, blocks))
-    return fit_together(source.extent, read)
+    placed = ((block, reconstruct_block(source, block.detections, predictor, detail)) for block in within(area, blocks))
+    return fit_together(source.extent, placed)

@@ -19,7 +19,7 @@ from .detail import Detail
 from .detection.footprints import COVERAGE_METRES, scan_coverage
 from .detection.tiling import BLOCK_PX, Cell, Grid, Scan
 from .models import RoofModels, load_roof_models
-from .pipeline import Placed, read_block
+from .pipeline import Placed, reconstruct_block
 from .types import Detection
 
 
@@ -44,8 +44,8 @@ class TileProcessor:
     def scan(self, cell: Cell, on_progress: ProgressCallback) -> Scan:
         return (self.models.segmenter.scan if self.finds else scan_coverage)(self.mosaic, self.grid, cell)
 
-    def read(self, found: list[Detection], on_progress: ProgressCallback) -> Placed:
-        return read_block(self.mosaic, found, self._predictor, self.detail, on_progress)
+    def reconstruct(self, detections: list[Detection], on_progress: ProgressCallback) -> Placed:
+        return reconstruct_block(self.mosaic, detections, self._predictor, self.detail, on_progress)
 
     def fingerprint(self) -> str:
         """A digest of all that the results depend on."""

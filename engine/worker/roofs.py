@@ -23,7 +23,7 @@ from ..roofs.inputs import RoofInputs
 from ..roofs.job import RoofJob, open_files
 from ..roofs.models import load_roof_models
 from ..roofs.picking import pick_roof
-from ..roofs.pipeline import read_and_place
+from ..roofs.pipeline import predict_and_place
 from ..roofs.progress import Progress
 from ..roofs.provenance import record_run
 from ..roofs.reconstruction.overlaps import Neighbourhood
@@ -132,7 +132,7 @@ def read_outline(emit: Emit, area: str, **options: Any) -> dict[str, Any]:
         mosaic.focus_on(outline)
         found = [Detection(move_shapes(mosaic.ground_from_map, outline), footprint=0)]
         predictor = load_roof_models(inputs.model, inputs.device).predictor
-        (roofs,) = read_and_place(mosaic, found, predictor, inputs.detail, Neighbourhood(mosaic.extent))
+        (roofs,) = predict_and_place(mosaic, found, predictor, inputs.detail, Neighbourhood(mosaic.extent))
         if not roofs or roofs[0].source == "fallback":
             raise InputError("The model makes out no faces there. Add the ridges with Edit.")
         return packed(RoofTables(mosaic, {}, elevation)(roofs[:1], None))

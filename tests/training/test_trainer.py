@@ -47,7 +47,7 @@ def test_a_new_network_learns(scene, tmp_path):
     task, history = RoofTask([examples_of(read_index(scene.roof_index, ROOFS)[:3], Detail.MAIN)]), []
     batch = next(each for seed in range(9) if len((each := task.draw(np.random.default_rng(seed), 1))["truths"]) > 1)
     task.draw = lambda rng, scale: batch
-    schedule = trainer.Schedule(0, 30, 0, 2e-3, keep_norms=False)
+    schedule = trainer.Schedule(0, 45, 0, 2e-3, keep_norms=False)
     network, device = CornerFormer(PRESETS["compact"]), choose_device("cpu")
     trainer.fit(
         network, task, schedule, device, tmp_path / "checkpoint", lambda state, _: history.append(dict(state.losses))

@@ -10,7 +10,7 @@ from ...engine.frames import move_shapes, polygons_in
 from ...engine.io.raster.mosaic import Mosaic
 from ...engine.roofs.detail import Detail
 from ...engine.roofs.detection.segmenter import BuildingSegmenter
-from ...engine.roofs.pipeline import read_scene
+from ...engine.roofs.pipeline import reconstruct_scene
 from ...engine.roofs.reconstruction.predictor import RoofPredictor
 from ...engine.roofs.types import Roof
 from ...engine.runtime.devices import Device
@@ -68,7 +68,7 @@ class SceneValidation:
         roofs, area = [], self.judged.buffer(REACH_M, quad_segs=2).intersection(self.mosaic.extent)
         for window in polygons_in(shapely.union_all(shapely.envelope(polygons_in(area)).tolist()).buffer(VIEW_M / 3)):
             part = area.intersection(window)
-            steps = read_scene(
+            steps = reconstruct_scene(
                 self.mosaic, segmenter.blocks(self.mosaic, part), predictor, self.detail, self.mosaic.extent
             )
             roofs += [roof for step in steps for roof in step.roofs]

@@ -22,7 +22,7 @@ def shift_onto(source: ImageSource, segmenter: BuildingSegmenter, footprints: Ar
     """What moves footprints, in the ground frame, onto the buildings that the imagery shows."""
     windows = sample_windows(footprints[shapely.intersects(source.extent, footprints)], WINDOWS)
     places = polygons_in(shapely.intersection(shapely.union_all(with_margin(windows)), source.extent))
-    seen = [found.prompt for place in places for block in segmenter.blocks(source, place) for found in block.found]
+    seen = [found.prompt for place in places for block in segmenter.blocks(source, place) for found in block.detections]
     return common_shift(footprints, np.array(seen, object), windows)
 
 

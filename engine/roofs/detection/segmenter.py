@@ -91,7 +91,7 @@ class BuildingSegmenter:
         cores = map(Core, move_shapes(Affine.translation(*corner), shapes), means[labels[y, x]].tolist())
         return Scan(list(cores), coverage)
 
-    def _found(self, core: Core, grid: Grid) -> Detection | None:
+    def _detection(self, core: Core, grid: Grid) -> Detection | None:
         least = SMALLEST_M2 / self.metres_per_pixel**2
         courtyards = [ring for ring in core.shape.interiors if Polygon(ring).area > 5 * least]
         prompt = (
@@ -127,7 +127,7 @@ class BuildingSegmenter:
                     (waiting if beyond else whole).append(core)
                     if grid.area.intersects(core.shape):
                         todo |= dict.fromkeys(beyond)
-                found = [self._found(core, grid) for core in whole if grid.area.intersects(core.shape)]
+                detections = [self._detection(core, grid) for core in whole if grid.area.intersects(core.shape)]
                 rest = grid.below(grid.corner(next(iter(todo), cell))[1])
                 ahead = np.append(move_shapes(grid.ground_from_pixels, shapely.envelope(_shapes(waiting))), rest)
-                yield Block(list(filter(None, found)), scan.coverage, len(done) / (len(done) + len(todo)), ahead)
+                yield Block(list(filter(None, detections)), scan.coverage, len(done) / (len(done) + len(todo)), ahead)

@@ -43,7 +43,7 @@ Scanner = Callable[[Iterable[Cell]], Iterable[tuple[Cell, Scan]]]
 
 @dataclass(frozen=True)
 class Block:
-    found: list[Detection]
+    detections: list[Detection]
     """The buildings that this block completes."""
     coverage: shapely.Geometry
     share_done: float

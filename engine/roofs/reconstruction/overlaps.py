@@ -37,11 +37,13 @@ def _without_courtyards(candidate: RoofCandidate, prompt: Polygon) -> RoofCandid
     )
 
 
-def _options(found: Detection, candidate: RoofCandidate | None) -> Iterator[tuple[RoofCandidate, float]]:
+def _options(detection: Detection, candidate: RoofCandidate | None) -> Iterator[tuple[RoofCandidate, float]]:
     """What a building may become, best first, each with the share of the free prompt that it must cover."""
     if candidate:
-        yield _without_courtyards(candidate, found.prompt) if found.prompt.interiors else candidate, LEAST_COVER
-    outline = regular_outline(found.prompt, FALLBACK_TOLERANCE_M) if found.footprint is None else found.prompt
+        yield _without_courtyards(candidate, detection.prompt) if detection.prompt.interiors else candidate, LEAST_COVER
+    outline = (
+        regular_outline(detection.prompt, FALLBACK_TOLERANCE_M) if detection.footprint is None else detection.prompt
+    )
     yield RoofCandidate(np.array([outline]), FALLBACK_CONFIDENCE, np.empty(0, object), np.empty(0)), 0
 
 
@@ -68,9 +70,9 @@ class Neighbourhood:
         imagery = shapely.box(*bounds).intersection(self._extent)
         return Room(imagery, imagery.difference(taken)), taken
 
-    def _fitted(self, found: Detection, candidate: RoofCandidate) -> tuple[list[Roof], shapely.Geometry]:
+    def _fitted(self, detection: Detection, candidate: RoofCandidate) -> tuple[list[Roof], shapely.Geometry]:
         """What is left of a candidate among its neighbours, and what is left of its prompt."""
-        faces, prompt = candidate.faces, found.prompt
+        faces, prompt = candidate.faces, detection.prompt
         bounds = shapely.total_bounds([prompt, *faces]) + np.multiply(MARGIN_M, (-1, -1, 1, 1))
         neighbours = self._close(bounds)
         distances = shapely.distance(shapely.GeometryCollection([prompt, *faces]), neighbours)
@@ -78,24 +80,24 @@ class Neighbourhood:
         if len(neighbours) or not self._extent.covers(shapely.box(*bounds)):
             room, taken = self._room(neighbours, bounds)
             if len(attached := neighbours[distances < GAP_M]) and len(faces):
-                if found.footprint is None:
+                if detection.footprint is None:
                     faces = turned_to(faces, attached[shapely.area(attached).argmax()])
                 faces = against_walls(faces, taken)
             prompt = prompt.intersection(room.free)
-        return assemble(tiled(faces, room), candidate, found.confidence, found.footprint), prompt
+        return assemble(tiled(faces, room), candidate, detection.confidence, detection.footprint), prompt
 
-    def place(self, found: Detection, candidate: RoofCandidate | None) -> list[Roof]:
+    def place(self, detection: Detection, candidate: RoofCandidate | None) -> list[Roof]:
         """The roofs of one building: as predicted, or else its prompt's outline. None if others already cover it."""
-        for option, cover in _options(found, candidate):
-            roofs, free = self._fitted(found, option)
-            if found.footprint is None:
-                if free.area < LEAST_LEFT * found.prompt.area:
+        for option, cover in _options(detection, candidate):
+            roofs, free = self._fitted(detection, option)
+            if detection.footprint is None:
+                if free.area < LEAST_LEFT * detection.prompt.area:
                     return []
                 roofs[1:] = [roof for roof in roofs[1:] if roof.outline.area >= SMALLEST_PART_M2]
             else:
                 del roofs[1:]
             outlines = [roof.outline for roof in roofs]
-            large_enough = roofs and outlines[0].area >= min(SMALLEST_M2, found.prompt.area / 2)
+            large_enough = roofs and outlines[0].area >= min(SMALLEST_M2, detection.prompt.area / 2)
             if large_enough and shapely.area(shapely.intersection(outlines, free)).sum() >= cover * free.area:
                 self._add(outlines)
                 return roofs
@@ -112,15 +114,15 @@ class Neighbourhood:
             for roof, is_clear in zip(roofs, clear, strict=True)
         ]
 
-    def rest_of(self, found: Detection) -> list[Detection]:
+    def rest_of(self, detection: Detection) -> list[Detection]:
         """The parts of a prompt that no roof covers and that could hold a building."""
-        if found.prompt.area < REST_M2:
+        if detection.prompt.area < REST_M2:
             return []
-        free = shapely.difference(found.prompt, shapely.union_all(self._close(shapely.bounds(found.prompt))))
+        free = shapely.difference(detection.prompt, shapely.union_all(self._close(shapely.bounds(detection.prompt))))
         if free.area < REST_M2:
             return []
         wide = free.buffer(-REST_WIDTH_M / 2, quad_segs=2).buffer(REST_WIDTH_M / 2, join_style="mitre", mitre_limit=1.5)
-        return [replace(found, prompt=part) for part in polygons_in(wide) if part.area >= REST_M2]
+        return [replace(detection, prompt=part) for part in polygons_in(wide) if part.area >= REST_M2]
 
     def forget_far_from(self, ahead: Array) -> None:
         """Keeps memory bounded: drops the outlines that no building which touches one of these shapes can reach."""

@@ -99,8 +99,10 @@ class RoofPredictor:
         # The outline of a plain rectangle needs no edges.
         rows = [row for row, own in enumerate(maps) if detail is not Detail.OUTLINE or not is_rectangle(own[0])]
         graphs = self._graphs(features if len(rows) == len(crops) else features.of_crops(rows)) if rows else []
-        by_row = dict(zip(rows, graphs, strict=True))
-        return [RoofPrediction(*by_row.get(row, (None, np.empty(0))), own, stride) for row, own in enumerate(maps)]
+        predictions = [RoofPrediction(None, np.empty(0), own, stride) for own in maps]
+        for row, (candidates, scores) in zip(rows, graphs, strict=True):
+            predictions[row] = RoofPrediction(candidates, scores, maps[row], stride)
+        return predictions
 
     def predict(self, crops: Sequence[Crop], detail: Detail) -> Iterator[tuple[int, RoofCandidate | None, float]]:
         """Batch by batch, in no set order: each crop's index, its roof if that closes, and its `presence`.

@@ -225,7 +225,9 @@ def test_wide_strips_are_decoded_once_even_behind_vrts(scene, tmp_path, monkeypa
         for grid, (image, valid) in zip(grids, direct, strict=True):
             copied, there = mosaic.read(grid, (200, 200))
             assert (there == valid).all() and abs(copied.astype(int) - image)[valid].max() <= 1
-    assert sum(window.height for _, dataset, _, window in reads if dataset.name == str(raster)) < 500
+    heights = [window.height for _, dataset, _, window in reads if dataset.name == str(raster)]
+    probes_for_a_collar = 8 * source.CORNER_PX
+    assert sum(heights) == pixels.shape[1] + probes_for_a_collar
 
 
 @patch.dict(os.environ)

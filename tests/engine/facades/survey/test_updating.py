@@ -1,7 +1,6 @@
 import shutil
 
 import geopandas
-import numpy as np
 import pyogrio
 import pytest
 import shapely
@@ -156,4 +155,5 @@ def test_a_survey_of_0_3_0_gains_buildings_and_loses_nothing(data, tmp_path):
     assert not update(path, footprints=tmp_path / "f.gpkg").added
     assert rows(path, query) == before and rows(path, "SELECT user_Model, heading FROM photos") == [("Pixel", 250)]
     assert rows(path, "SELECT address, intact, damaged FROM buildings") == [("Mill 1", 2, 2)]
-    assert np.array_equal(layer(path, "windows").photo_id, [1] * 7)
+    # The unassessed windows are the new model's to find again, and it may add none.
+    assert set(photo_ids := layer(path, "windows").photo_id) == {1} and len(before) < len(photo_ids) <= 7

@@ -8,7 +8,7 @@ from mansard.engine.roofs.detail import Detail
 from mansard.engine.roofs.detection.segmenter import BuildingSegmenter
 from mansard.engine.roofs.models import load_roof_models
 from mansard.engine.roofs.pictures import Picture
-from mansard.engine.roofs.pipeline import read_scene
+from mansard.engine.roofs.pipeline import reconstruct_scene
 from support import f1
 
 
@@ -30,7 +30,7 @@ def found_in(buildings, area, side):
     return [
         found.prompt
         for block in ChannelSegmenter().blocks(picture, area or picture.extent, side)
-        for found in block.found
+        for found in block.detections
     ]
 
 
@@ -55,7 +55,7 @@ def test_a_shifted_block_grid_gives_the_same_roofs(scene):
     with open_mosaic([scene.raster]) as mosaic:
         for side in 768, 96, 160:
             blocks = models.segmenter.blocks(mosaic, mosaic.extent, side)
-            steps = read_scene(mosaic, blocks, models.predictor, Detail.MAIN, mosaic.extent)
+            steps = reconstruct_scene(mosaic, blocks, models.predictor, Detail.MAIN, mosaic.extent)
             results.append([roof.outline for step in steps for roof in step.roofs])
     for other in results[1:]:
         assert f1(results[0], other) == 1
@@ -77,5 +77,5 @@ def test_a_hall_whose_middle_is_missed_is_found_at_half_the_scale():
     image = np.zeros((192, 192, 3), np.uint8)
     image[50:126, 30:170, 0] = 255
     picture = Picture(image, 0.4)
-    (found,) = [found.prompt for block in ShortSighted().blocks(picture, picture.extent) for found in block.found]
+    (found,) = [found.prompt for block in ShortSighted().blocks(picture, picture.extent) for found in block.detections]
     assert found.area == pytest.approx(76 * 140 * 0.4**2, rel=0.03)
