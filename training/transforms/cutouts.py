@@ -47,6 +47,8 @@ def with_cutouts(
         rim = outline.buffer(rng.uniform(0, 1.5) * pixels_per_metre * (not is_round), 2)
         part, share, corner = coverage(image, rim & move_shapes(window_from_cutout, shapely.box(0, 0, *size)), 2)
         height, width = part.shape[:2]
+        if not part.size:
+            continue
         if rng.random() < DECOY_SHARE:
             x, y = rng.integers([side - width + 1, side - height + 1])
             if not shapely.intersects(shapely.box(x, y, x + width, y + height), placed).any():

@@ -137,7 +137,9 @@ def test_the_installer_goes_through_qgis_proxy_with_its_password(app, fresh, ind
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_a_proxy_that_wants_a_windows_login_leads_to_the_offline_bundle(app, fresh, monkeypatch, scheme):
     """QGIS can answer such a proxy and uv cannot, so it is uv's own request that fails."""
-    monkeypatch.setattr("mansard.plugin.setup.installer.get_uv", lambda *_: Path(ENGINE_PYTHON).with_name("uv"))
+    from mansard.plugin.setup import installer
+
+    monkeypatch.setattr(installer, "get_uv", lambda *_: Path(ENGINE_PYTHON).with_name("uv"))
     monkeypatch.setenv("UV_DEFAULT_INDEX", f"{scheme}://index.invalid")
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     with serving(lambda request: (407, {"Proxy-Authenticate": "NTLM"}, b"")) as address, qgis_proxy(address):

@@ -125,7 +125,7 @@ def test_reviewed_photos_train_a_model_that_predicts(app, tab, root, tmp_path):
     for number in 1, 2, 3:
         facades.controller.go(number)
         corrections.draw(facades.controller, [(20, 20), (20, 80), (60, 80), (60, 20)])
-        corrections.set_reviewed(facades.controller, True)
+        corrections.set_photo_value(facades.controller, "reviewed", 1)
         app.settle()
     begin(app, tab, "windows", tab.progress.stop.isEnabled)
     assert tab.progress.labels.text() == f"{len(before) + 3} windows in 3 photos."
