@@ -6,6 +6,8 @@ Adjoining fronts in one plane, and a curved front, are one wall if their rows ar
 
 `val` is 10 random photos each from the validation splits of street, etrims and petersburg. The method was tuned on
 `train`, 14 from each training split, and on `hard`: street's photos with the most unequal windows, and three of Lund.
+Those two list the windows that the model of 0.3.0 found. A window or a lowest row that only one of the two models finds
+counts against today's, so the labels of a set must be renewed with the weights.
 """
 
 import json

@@ -94,21 +94,13 @@ def reconstruct_block(
 ) -> Placed:
     """The roofs of one block's buildings, with no regard to other blocks.
 
-    Where two roofs overlap, the one with the higher confidence keeps the overlap. Where the segmenter took several
-    buildings for one and the roof predictor drew one of them, the rest is predicted in a second round.
+    Where two roofs overlap, the one with the higher confidence keeps the overlap.
     """
-    neighbourhood = Neighbourhood(source.extent)
-    first = predict_and_place(
-        source, detections, predictor, detail, neighbourhood, lambda share: on_progress(0.9 * share)
-    )
-    if any(each.footprint is not None for each in detections):
-        return Placed(with_shared_walls(list(chain(*first))), first.count([]))
-    rests = [rest for each in detections for rest in neighbourhood.rest_of(each)]
-    second = predict_and_place(
-        source, rests, predictor, detail, neighbourhood, lambda share: on_progress(0.9 + 0.1 * share)
-    )
-    roofs = judged(list(chain(*first, *second)), [each.prompt for each in detections])
-    return Placed(with_shared_walls(roofs), first.count([]))
+    placed = predict_and_place(source, detections, predictor, detail, Neighbourhood(source.extent), on_progress)
+    roofs = list(chain(*placed))
+    if all(each.footprint is None for each in detections):
+        roofs = judged(roofs, [each.prompt for each in detections])
+    return Placed(with_shared_walls(roofs), placed.count([]))
 
 
 def within(area: shapely.Geometry, blocks: Iterable[Block]) -> Iterator[Block]:

@@ -22,7 +22,9 @@ from .tiling import ALIGN_PX, BLOCK_PX, Block, Cell, Core, Grid, Scan, Scanner
 HALO_PX = 48
 HALL_PX = 30
 """The least width of a roof that is sought at half the scale."""
-LEAST_CONFIDENCE, SMALLEST_M2 = 0.75, 4.0
+SMALLEST_M2 = 4.0
+LEAST_CONFIDENCE = (40, 250), (0.76, 0.83)
+"""At two areas in m². A shed's mask is mostly soft rim, while a large mask that is soft is mostly a yard."""
 RIM_PX = 0.2
 """Narrows the gap between attached buildings. More would add to masks that are too large already."""
 BRINK_PX, BRINK_WEIGHT = 4, 0.6
@@ -97,7 +99,8 @@ class BuildingSegmenter:
         prompt = (
             Polygon(core.shape.exterior, courtyards).simplify(0.75).buffer(RIM_PX, join_style="mitre", mitre_limit=1.5)
         )
-        if prompt.area < least or core.confidence < LEAST_CONFIDENCE:
+        area = prompt.area * self.metres_per_pixel**2
+        if area < SMALLEST_M2 or core.confidence < np.interp(area, *LEAST_CONFIDENCE):
             return None
         return Detection(
             move_shapes(grid.ground_from_pixels, max(polygons_in(prompt), key=shapely.area)), core.confidence

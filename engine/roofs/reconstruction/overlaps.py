@@ -8,7 +8,6 @@ import shapely
 from shapely import Polygon
 
 from ...arrays import Array
-from ...frames import polygons_in
 from ..types import Detection, Roof, RoofCandidate
 from .assembly import GRID_M, Room, assemble, tiled
 from .regularize import regular_outline
@@ -20,7 +19,6 @@ REACH_M = 60.0
 """No roof lies further than this from its prompt."""
 FALLBACK_TOLERANCE_M, FALLBACK_CONFIDENCE = 0.7, 0.1
 SMALLEST_M2, SMALLEST_PART_M2 = 1.0, 6.0
-REST_WIDTH_M, REST_M2 = 3.0, 80.0
 LEAST_COVER, LEAST_LEFT = 0.5, 0.25
 
 
@@ -113,16 +111,6 @@ class Neighbourhood:
             [roof] if is_clear else self.place(Detection(roof.outline, footprint=roof.footprint), roof.candidate())
             for roof, is_clear in zip(roofs, clear, strict=True)
         ]
-
-    def rest_of(self, detection: Detection) -> list[Detection]:
-        """The parts of a prompt that no roof covers and that could hold a building."""
-        if detection.prompt.area < REST_M2:
-            return []
-        free = shapely.difference(detection.prompt, shapely.union_all(self._close(shapely.bounds(detection.prompt))))
-        if free.area < REST_M2:
-            return []
-        wide = free.buffer(-REST_WIDTH_M / 2, quad_segs=2).buffer(REST_WIDTH_M / 2, join_style="mitre", mitre_limit=1.5)
-        return [replace(detection, prompt=part) for part in polygons_in(wide) if part.area >= REST_M2]
 
     def forget_far_from(self, ahead: Array) -> None:
         """Keeps memory bounded: drops the outlines that no building which touches one of these shapes can reach."""

@@ -25,6 +25,8 @@ from .crops import BOX_PROMPT, LOCATING_SIZE, crop_size, fit, locating_frame, tu
 from .mask_outlines import is_rectangle
 from .polygonize import RoofPrediction, polygonize
 
+PRESENCE_POWER = 16
+"""The roof mask is overconfident: above 0.99 on nearly every building, and often 0.9 on a wood."""
 LOCATED = 0.35
 """Below a half, since a prompt that is too large only costs pixels, while one too small cuts the roof."""
 
@@ -40,9 +42,9 @@ class Crop:
         return replace(self, prompt=np.zeros_like(self.prompt))
 
     def presence(self, prediction: RoofPrediction) -> float:
-        """The probability that a building is there at all: the roof mask's upper quartile under the prompt."""
+        """The probability that a building is under the prompt, from the roof mask's upper quartile there."""
         under = cv2.resize(prediction.maps[0], self.prompt.shape[::-1])[self.prompt > 0.5 * self.prompt.max()]
-        return float(np.sort(under)[3 * len(under) // 4]) if len(under) else 1.0
+        return float(np.sort(under)[3 * len(under) // 4]) ** PRESENCE_POWER if len(under) else 1.0
 
 
 def cut(image: Image, prompt: Polygon, metres_per_pixel: float, detail: Detail, out_from_image: Affine) -> Crop:
