@@ -3,6 +3,7 @@
 An `Affine` is named for the frames that it joins: `crop_from_image` takes image pixels to crop pixels.
 """
 
+import warnings
 from typing import Any
 
 import cv2
@@ -10,8 +11,12 @@ import numpy as np
 import rasterio.features
 import shapely
 from affine import Affine
+from rasterio.errors import NotGeoreferencedWarning
 
 from .arrays import BLANK, Array, Image, Size
+
+# rasterio hides this itself when it traces a mask, but in a way that fails while another thread does the same.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio.features")
 
 
 def move_points(transform: Affine, points: Array) -> Array:

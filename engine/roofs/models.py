@@ -10,11 +10,12 @@ from ..modeling.cards import model_files, version_of
 from ..modeling.model_files import folder_with, load_network
 from ..runtime.cache import method_digest
 from ..runtime.devices import Device, choose_device
+from ..runtime.memory import limit_kernel_caches
 from .detection.segmenter import BuildingSegmenter
 from .reconstruction.predictor import RoofPredictor
 
 SUBURB_BUILDINGS_PER_KM2 = 1000
-SEGMENTER_PIXELS_PER_ROOF, SEGMENTER_PIXELS_PER_PIXEL = 24_000, 0.9
+SEGMENTER_PIXELS_PER_ROOF, SEGMENTER_PIXELS_PER_PIXEL = 70_000, 2.0
 """The cost of a roof, and of a block's pixel with its halo, in units of the segmenter's time for one pixel."""
 
 
@@ -54,6 +55,7 @@ class RoofModels:
 
 @lru_cache(maxsize=2)
 def _kept(model: Path | None, written: tuple[int, ...], device: str) -> RoofModels:
+    limit_kernel_caches()
     return RoofModels(model, choose_device(device))
 
 

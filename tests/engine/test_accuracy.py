@@ -9,7 +9,7 @@ from mansard.training.validation.building_metrics import building_counts
 from mansard.training.validation.evaluation import f1, scores, window_results
 from support import layer
 
-FLOORS = {"bavaria/*": {"buildings": 68, "faces": 43}, "banepa_west": {"buildings": 52}}
+FLOORS = {"bavaria/*": {"buildings": 72, "faces": 64}, "banepa_west": {"buildings": 55}}
 LABELS = {"buildings": "footprints", "faces": "faces"}
 
 
